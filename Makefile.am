@@ -1,0 +1,62 @@
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) $(DEPS_CFLAGS)
+AM_CFLAGS = -std=c11 -fopenmp-simd -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
+	-Wno-missing-field-initializers
+ARFLAGS = cr
+
+bin_PROGRAMS = autotune autotune-runner
+noinst_LIBRARIES = libautotune.a
+
+libautotune_a_SOURCES = \
+	templates/config.c templates/config.h templates/convolution.h templates/count.c \
+	templates/count.h templates/cpu.c templates/cpu.h templates/cpu_names.c \
+	templates/cpu_names.h templates/default.c templates/default.h templates/embedded.h \
+	templates/error.c templates/error.h templates/expr.h templates/expr_eval.c \
+	templates/expr_parse.c templates/expr_tree.h templates/knob.c templates/knob.h \
+	templates/loops.c templates/loops.h templates/outline.c templates/outline.h \
+	templates/preprocess.c templates/preprocess.h templates/problem.c templates/problem.h \
+	templates/render.c templates/render.h templates/scope.c templates/scope.h \
+	templates/shape.c templates/shape.h templates/signature.c templates/signature.h \
+	templates/source.c templates/source.h templates/space.c templates/space.h \
+	templates/target.c templates/target.h templates/task.c templates/task.h \
+	templates/task_conv2d.c templates/task_dense.c templates/template.c templates/template.h \
+	templates/token.c templates/token.h templates/trial.c templates/trial.h templates/value.c \
+	templates/value.h templates/walk.c templates/walk.h templates/workload.c \
+	templates/workload.h templates/workload_list.c templates/workload_list.h measure/builder.c \
+	measure/builder.h measure/cache.c measure/cache.h measure/compiler.c measure/compiler.h \
+	measure/connection.c measure/connection.h measure/cores.c measure/cores.h \
+	measure/evaluator.h measure/harness.c measure/harness.h measure/kernel_evaluator.c \
+	measure/kernel_evaluator.h measure/process.c measure/process.h measure/rig.c measure/rig.h \
+	measure/scratch.c measure/scratch.h measure/station.c measure/station.h db/log.c db/log.h \
+	db/lookup.c db/lookup.h db/recorder.c db/recorder.h db/row.c db/row.h db/sql.c db/sql.h \
+	tuner/features.c tuner/features.h tuner/gp.c tuner/gp.h tuner/leaders.c tuner/leaders.h \
+	tuner/ledger.c tuner/ledger.h tuner/search.c tuner/search.h tuner/session.c \
+	tuner/session.h tuner/strategy.c tuner/strategy.h tuner/strategy_grid.c \
+	tuner/strategy_model.c tuner/strategy_random.c tuner/surrogate.c tuner/surrogate.h \
+	emit/library.c emit/library.h emit/output.c emit/output.h
+nodist_libautotune_a_SOURCES = embedded.c
+
+autotune_SOURCES = \
+	cli/best.c cli/command.h cli/emit.c cli/main.c cli/present.c cli/present.h cli/progress.c \
+	cli/progress.h cli/request.c cli/request.h cli/space.c cli/tasks.c cli/tune.c
+autotune_LDADD = libautotune.a $(DEPS_LIBS)
+
+# The runner needs libc alone. Its comparing loop is worth vectorising.
+autotune_runner_SOURCES = \
+	measure/runner/abi.h measure/runner/bench.c measure/runner/bench.h measure/runner/buffer.c \
+	measure/runner/buffer.h measure/runner/check.c measure/runner/check.h \
+	measure/runner/main.c measure/runner/reply.c measure/runner/reply.h \
+	measure/runner/system.h measure/runner/system_linux.c measure/runner/tensor.c \
+	measure/runner/tensor.h templates/cpu.c
+autotune_runner_CFLAGS = $(AM_CFLAGS) -ftree-vectorize
+
+# Sorted by name, which is the order in which templates are tried.
+embedded_files = \
+	templates/builtin/conv.h templates/builtin/direct.c templates/builtin/reference_conv2d.c \
+	templates/builtin/team.h templates/builtin/tile.h templates/builtin/vector.h \
+	templates/builtin/winograd.c templates/builtin/winograd_transforms.h measure/runner/abi.h
+
+embedded.c: $(embedded_files) build-aux/embed Makefile
+	$(AM_V_GEN)(cd $(srcdir) && $(SHELL) build-aux/embed $(embedded_files)) >$@.tmp && mv $@.tmp $@
+
+CLEANFILES = embedded.c
+EXTRA_DIST = $(embedded_files) build-aux/embed

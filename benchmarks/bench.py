@@ -1,0 +1,17 @@
+"""The benchmarks; docs/benchmarks.md has their method. Start them with ./dev bench NAME."""
+
+import argparse
+
+import main_job
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
+    names = parser.add_subparsers(dest="name")
+    names.add_parser("conv2d", help=main_job.__doc__)
+    parser.parse_args()
+    main_job.run()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,125 @@
+"""Times contestants in turn. Each has a process of its own, which is stopped outside its turn,
+because the idle threads of one OpenMP runtime would spin against those of another."""
+
+import multiprocessing
+import os
+import signal
+import statistics
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from multiprocessing.connection import Connection
+
+import numpy as np
+from workload import Array, Tensors, Workload
+
+SAMPLE_SECONDS = 2e-4
+TURN_SECONDS = 0.03
+
+
+class UnsupportedError(Exception):
+    """The contestant has no kernel for this workload."""
+
+
+@dataclass(frozen=True)
+class Kernel:
+    repeat: Callable[[int], object]
+    output: Callable[[], Array]
+
+
+@dataclass(frozen=True)
+class Contestant:
+    """Several of one name are a library's ways to do the job, and its fastest counts."""
+
+    name: str
+    prepare: Callable[[Tensors, int], Kernel]
+
+
+@dataclass(frozen=True)
+class Result:
+    ms: float
+    error: float
+
+
+def seconds_per_call(kernel: Kernel, calls: int) -> float:
+    start = time.perf_counter()
+    kernel.repeat(calls)
+    return (time.perf_counter() - start) / calls
+
+
+def take_turn(kernel: Kernel) -> float:
+    calls, samples = 1, list[float]()
+    kernel.repeat(1)
+    while seconds_per_call(kernel, calls) * calls < SAMPLE_SECONDS:
+        calls *= 2
+    end = time.perf_counter() + TURN_SECONDS
+    while not samples or time.perf_counter() < end:
+        samples.append(seconds_per_call(kernel, calls))
+    return 1e3 * statistics.median(samples)
+
+
+def serve(contestant: Contestant, workload: Workload, threads: int, pipe: Connection) -> None:
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:threads])
+    os.environ.update(OMP_NUM_THREADS=str(threads), OMP_PROC_BIND="true", OMP_PLACES="threads")
+    tensors = Tensors(workload)
+    try:
+        kernel = contestant.prepare(tensors, threads)
+    except UnsupportedError:
+        pipe.send(None)
+        return
+    kernel.repeat(1)
+    pipe.send(kernel.output())
+    while pipe.recv():
+        pipe.send(take_turn(kernel))
+
+
+class Lane:
+    def __init__(self, contestant: Contestant, workload: Workload, threads: int) -> None:
+        context = multiprocessing.get_context("spawn")
+        self.name = contestant.name
+        self.times: list[float] = []
+        self.pipe, theirs = context.Pipe()
+        self.process = context.Process(target=serve, args=(contestant, workload, threads, theirs))
+        self.process.start()
+        theirs.close()
+        self.output: Array | None = self.pipe.recv()
+        self.send_signal(signal.SIGSTOP)
+
+    def send_signal(self, number: int) -> None:
+        if self.process.pid and self.process.is_alive():
+            os.kill(self.process.pid, number)
+
+    def run_turn(self) -> None:
+        self.send_signal(signal.SIGCONT)
+        self.pipe.send(True)
+        self.times.append(self.pipe.recv())
+        self.send_signal(signal.SIGSTOP)
+
+    def close(self) -> None:
+        self.send_signal(signal.SIGCONT)
+        if self.output is not None:
+            self.pipe.send(False)
+        self.process.join()
+
+
+def race(
+    contestants: Sequence[Contestant], workload: Workload, threads: int, rounds: int
+) -> dict[str, Result]:
+    """Each name's median time, and its largest error as a share of the largest output."""
+    expected = Tensors(workload).expected()
+    lanes: list[Lane] = []
+    try:
+        for contestant in contestants:
+            lanes.append(Lane(contestant, workload, threads))
+        running = [lane for lane in lanes if lane.output is not None]
+        for lane in running * rounds:
+            lane.run_turn()
+    finally:
+        for lane in lanes:
+            lane.close()
+    results = {}
+    for lane in sorted(running, key=lambda lane: -statistics.median(lane.times)):
+        difference = np.abs(np.asarray(lane.output, float).reshape(expected.shape) - expected)
+        error = float(difference.max() / np.abs(expected).max())
+        results[lane.name] = Result(statistics.median(lane.times), error)
+    return results

@@ -1,0 +1,102 @@
+#include "cli/present.h"
+
+#include "measure/compiler.h"
+
+#include <math.h>
+#include <stdio.h>
+
+json_t *at_json_number(double number) {
+    return isfinite(number) ? json_real(number) : json_null();
+}
+
+json_t *at_json_workload(const at_workload *workload) {
+    return json_pack("{ss ss sI}", "task", workload->task->name, "workload", workload->text, "count",
+                     (json_int_t)workload->count);
+}
+
+static double gigaflops(const at_problem *problem, const at_trial *trial) {
+    return at_signature_flops(&problem->workload->signature) / at_trial_best_known_cost(trial) / 1e6;
+}
+
+json_t *at_json_result(const at_problem *problem, const at_trial *trial) {
+    const at_setting *setting = &problem->setting;
+    g_autofree char *target = at_target_text(&setting->target), *flags = at_compiler_flags(setting);
+    json_t *json = at_json_workload(problem->workload);
+    json_object_update_new(
+        json, json_pack("{ss si ss so so so sb so ss ss}", "target", target, "threads",
+                        setting->threads, "template", trial->config->space->name, "config",
+                        at_config_to_json(trial->config), "time_ms",
+                        at_json_number(at_trial_best_known_cost(trial)), "gflops",
+                        at_json_number(gigaflops(problem, trial)), "confirmed",
+                        !isnan(trial->confirmed_cost), "error", at_json_number(trial->error), "cc",
+                        setting->cc, "cflags", flags));
+    if (!isnan(trial->cost))
+        json_object_update_new(json, json_pack("{sI sI}", "workspace_bytes",
+                                               (json_int_t)trial->workspace_bytes, "packed_bytes",
+                                               (json_int_t)trial->packed_bytes));
+    return json;
+}
+
+json_t *at_json_answer(const at_problem *problem, const at_answer *answer) {
+    json_t *json = at_json_result(problem, answer->trial), *differences = json_array();
+    for (guint i = 0; i < answer->differences->len; i++)
+        json_array_append_new(differences, json_string(g_ptr_array_index(answer->differences, i)));
+    json_object_set_new(json, "source", json_string(at_origin_name(answer->origin)));
+    json_object_set_new(json, "differs", differences);
+    return json;
+}
+
+json_t *at_json_gather(const at_request *request, json_t *results) {
+    return request->workloads_file ? json_pack("{sO}", "workloads", results)
+                                   : json_incref(json_array_get(results, 0));
+}
+
+void at_print_json(json_t *json) {
+    json_dumpf(json, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
+    putchar('\n');
+    json_decref(json);
+}
+
+void at_print_heading(const at_problem *problem) {
+    printf("%s %s, %d thread%s%s\n", problem->workload->task->name, problem->workload->text,
+           problem->setting.threads, problem->setting.threads == 1 ? "" : "s",
+           problem->setting.cold_cache ? ", cold cache" : "");
+}
+
+void at_print_field(const char *label, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    printf("  %-9s ", label);
+    vprintf(format, arguments);
+    putchar('\n');
+    va_end(arguments);
+}
+
+void at_print_trial(const at_problem *problem, const at_trial *trial) {
+    g_autofree char *knobs = at_config_text(trial->config);
+    if (!isnan(trial->cost))
+        at_print_field("time", "%.4g ms, %.4g GFLOP/s, error %.1e%s", at_trial_best_known_cost(trial),
+                       gigaflops(problem, trial), trial->error,
+                       isnan(trial->confirmed_cost) ? " (unconfirmed: its run was cut short)" : "");
+    at_print_field("template", "%s", trial->config->space->name);
+    at_print_field("knobs", "%s", knobs);
+}
+
+char *at_answer_text(const at_answer *answer) {
+    GString *text = g_string_new(at_origin_name(answer->origin));
+    if (answer->origin != AT_TUNED && !answer->differences->len)
+        g_string_append(text, ": the log has no record of this workload");
+    for (guint i = 0; i < answer->differences->len; i++)
+        g_string_append_printf(text, "%s%s", i ? ", " : ": the closest record differs in ",
+                               (const char *)g_ptr_array_index(answer->differences, i));
+    return g_string_free(text, FALSE);
+}
+
+void at_note(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *line = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    (void)fflush(stdout);
+    (void)fprintf(stderr, "%s\n", line);
+}

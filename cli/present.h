@@ -1,0 +1,32 @@
+/* Results as JSON, and as text for people. */
+#pragma once
+
+#include "cli/request.h"
+
+/* null for NAN. */
+json_t *at_json_number(double number);
+
+json_t *at_json_workload(const at_workload *workload);
+
+/* The workload, its setting, the configuration and what is known of it. */
+json_t *at_json_result(const at_problem *problem, const at_trial *trial);
+
+json_t *at_json_answer(const at_problem *problem, const at_answer *answer);
+
+/* The one object of `results`; for a file of workloads, an object with all of them. */
+json_t *at_json_gather(const at_request *request, json_t *results);
+
+/* Prints `json`, and releases it. */
+void at_print_json(json_t *json);
+
+void at_print_heading(const at_problem *problem);
+void at_print_field(const char *label, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* The time, if there is one, and the configuration. */
+void at_print_trial(const at_problem *problem, const at_trial *trial);
+
+/* "tuned", or what the answer is instead and why. */
+char *at_answer_text(const at_answer *answer);
+
+/* A line on standard error. */
+void at_note(const char *format, ...) G_GNUC_PRINTF(1, 2);

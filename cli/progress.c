@@ -1,0 +1,45 @@
+#include "cli/progress.h"
+
+#include "measure/process.h"
+
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+static const double live_interval = 0.1, plain_interval = 2;
+static const char erase_line[] = "\r\033[K";
+
+static gboolean is_terminal(void) {
+    return isatty(STDERR_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
+}
+
+void at_progress_start(at_progress *progress) {
+    *progress = (at_progress){at_seconds(), at_seconds(), FALSE};
+}
+
+void at_progress_show(at_progress *progress, const at_standing *standing) {
+    double now = at_seconds();
+    if (now - progress->shown < live_interval ||
+        (!is_terminal() && now - progress->shown < plain_interval))
+        return;
+    progress->shown = now;
+    progress->is_live = is_terminal();
+    g_autoptr(GString) line = g_string_new(NULL);
+    g_string_printf(line, "%5.1f s  %" G_GINT64_FORMAT " trials", now - progress->started, standing->trials);
+    if (standing->failed)
+        g_string_append_printf(line, ", %" G_GINT64_FORMAT " failed", standing->failed);
+    if (standing->best)
+        g_string_append_printf(line, "  best %.4g ms (%s)", standing->best->cost,
+                               standing->best->config->space->name);
+    struct winsize window;
+    if (progress->is_live && ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col)
+        g_string_truncate(line, window.ws_col - 1U);
+    (void)fprintf(stderr, "%s%s%s", progress->is_live ? erase_line : "", line->str,
+                  progress->is_live ? "" : "\n");
+}
+
+void at_progress_finish(at_progress *progress) {
+    if (progress->is_live)
+        (void)fputs(erase_line, stderr);
+    progress->is_live = FALSE;
+}

@@ -1,0 +1,19 @@
+AC_INIT([autotune], [0.1.0])
+AC_CONFIG_SRCDIR([cli/main.c])
+AC_CONFIG_AUX_DIR([build-aux])
+AM_INIT_AUTOMAKE([foreign subdir-objects -Wall -Werror])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AC_PROG_AWK
+AM_PROG_AR
+AC_PROG_RANLIB
+AC_REQUIRE_AUX_FILE([tap-driver.sh])
+
+PKG_CHECK_MODULES([DEPS], [glib-2.0 >= 2.68 sqlite3 >= 3.31 jansson >= 2.13])
+AC_SEARCH_LIBS([exp], [m])
+AC_SEARCH_LIBS([dlopen], [dl])
+AC_SEARCH_LIBS([shm_open], [rt])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

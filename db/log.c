@@ -1,0 +1,129 @@
+/* The log keeps SQLite's rollback journal: it is safe on network file systems, and leaves a single
+ * file that opens read-only anywhere. */
+#include "db/sql.h"
+#include "templates/error.h"
+
+#include <glib/gstdio.h>
+
+enum { APPLICATION_ID = 0x4154554E /* "ATUN" */, BUSY_MS = 60000 };
+
+/* Step i takes a log from version i to version i + 1. A released step never changes. */
+static const char *const migrations[] = {
+    "CREATE TABLE problems (\n"
+    "  id INTEGER PRIMARY KEY, task TEXT NOT NULL, workload TEXT NOT NULL, target TEXT NOT NULL,\n"
+    "  threads INTEGER NOT NULL, cache TEXT NOT NULL, cpu TEXT NOT NULL, compiler TEXT NOT NULL,\n"
+    "  cflags TEXT NOT NULL,\n"
+    "  UNIQUE (task, workload, target, threads, cache, cpu, compiler, cflags));\n"
+    "CREATE TABLE runs (\n"
+    "  id INTEGER PRIMARY KEY, problem INTEGER NOT NULL REFERENCES problems,\n"
+    "  started_at TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%SZ')), version TEXT NOT NULL,\n"
+    "  cc TEXT NOT NULL, tuner TEXT NOT NULL, seed INTEGER NOT NULL, unit TEXT NOT NULL,\n"
+    "  tolerance REAL NOT NULL, timeout_s REAL);\n"
+    "CREATE INDEX runs_by_problem ON runs (problem);\n"
+    "CREATE TABLE measurements (\n"
+    "  id INTEGER PRIMARY KEY, problem INTEGER NOT NULL REFERENCES problems,\n"
+    "  run INTEGER NOT NULL REFERENCES runs, template TEXT NOT NULL, digest TEXT NOT NULL,\n"
+    "  config TEXT NOT NULL, status TEXT NOT NULL, cost REAL, error REAL,\n"
+    "  workspace_bytes INTEGER, packed_bytes INTEGER, message TEXT,\n"
+    "  confirmed_cost REAL, -- set once it has won a run's final\n"
+    "  confirmed_after INTEGER, -- the newest measurement at that time\n"
+    "  beaten_by INTEGER REFERENCES measurements); -- the winner of a later final that it was in\n"
+    "CREATE INDEX measurements_by_cost ON measurements (problem, template, digest, cost);\n"
+    "CREATE INDEX winners ON measurements (problem) WHERE confirmed_cost IS NOT NULL;\n"
+    "CREATE VIEW trials AS SELECT\n"
+    "  m.id, m.run, r.started_at, p.task, p.workload, p.target, p.threads, p.cache, p.cpu,\n"
+    "  p.compiler, p.cflags, m.template, m.digest AS template_digest, m.config, m.status,\n"
+    "  CASE r.unit WHEN 'ms' THEN m.cost END AS time_ms,\n"
+    "  CASE r.unit WHEN 'ms' THEN m.confirmed_cost END AS confirmed_ms,\n"
+    "  m.error, m.workspace_bytes, m.packed_bytes, m.message, r.tuner, r.seed\n"
+    "  FROM measurements m JOIN runs r ON r.id = m.run JOIN problems p ON p.id = m.problem;\n",
+};
+
+static const gint64 current_version = G_N_ELEMENTS(migrations);
+
+static gint64 read_version(at_log *log) {
+    gint64 id = at_sql_finish(log, at_sql(log, "PRAGMA application_id", ""));
+    gint64 version = at_sql_finish(log, at_sql(log, "PRAGMA user_version", ""));
+    gint64 objects = at_sql_finish(log, at_sql(log, "SELECT count(*) FROM sqlite_master", ""));
+    if (log->failure)
+        return current_version;
+    if (id != APPLICATION_ID && (id || version || objects))
+        at_refuse(&log->failure, "%s is another program's database; name another file with --db",
+                  log->path);
+    else if (version > current_version || version < 0)
+        at_refuse(&log->failure, "a newer autotune wrote %s (format %d); upgrade to read it",
+                  log->path, (int)version);
+    return log->failure ? current_version : version;
+}
+
+/* Another process may have done it since we looked. */
+static void migrate(at_log *log) {
+    g_autofree char *finish = g_strdup_printf(
+        "PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT", APPLICATION_ID,
+        (int)current_version);
+    at_sql_script(log, "BEGIN IMMEDIATE");
+    for (gint64 version = read_version(log); version < current_version; version++)
+        at_sql_script(log, migrations[version]);
+    at_sql_script(log, finish);
+}
+
+static void disconnect(at_log *log) {
+    g_hash_table_remove_all(log->statements);
+    for (sqlite3_stmt *statement; log->db && (statement = sqlite3_next_stmt(log->db, NULL));)
+        sqlite3_finalize(statement);
+    sqlite3_close(log->db);
+}
+
+/* A reader leaves an older file as it is, and brings a copy in memory up to date. */
+static void move_to_memory(at_log *log) {
+    sqlite3 *copy = NULL;
+    sqlite3_open(":memory:", &copy);
+    sqlite3_backup *backup = sqlite3_backup_init(copy, "main", log->db, "main");
+    sqlite3_backup_step(backup, -1);
+    if (sqlite3_backup_finish(backup) != SQLITE_OK)
+        at_fail(&log->failure, "the log %s: %s", log->path, sqlite3_errmsg(copy));
+    disconnect(log);
+    log->db = copy;
+}
+
+static gboolean open_file(at_log *log, gboolean for_writing, GError **error) {
+    /* As an absolute path, no name has a special meaning to SQLite. */
+    g_autofree char *file = g_canonicalize_filename(log->path, NULL);
+    GStatBuf status;
+    gboolean exists = g_stat(file, &status) == 0;
+    if (!exists && !for_writing)
+        return at_refuse(error, "there is no log %s; tune with this --db first", log->path);
+    /* SQLite takes a file of one byte for an empty database, and would write over it. */
+    if (exists && (!S_ISREG(status.st_mode) || status.st_size == 1))
+        return at_refuse(error, "%s is not a tuning log; name another file with --db", log->path);
+    /* A reader that may write can finish rolling back after a writer that was killed. */
+    int flags = SQLITE_OPEN_READWRITE | (for_writing ? SQLITE_OPEN_CREATE : 0);
+    if (sqlite3_open_v2(file, &log->db, flags, NULL) != SQLITE_OK)
+        return at_refuse(error, "cannot open the log %s: %s; check its folder, or use --db",
+                         log->path, g_strerror(sqlite3_system_errno(log->db)));
+    sqlite3_busy_timeout(log->db, BUSY_MS);
+    return TRUE;
+}
+
+at_log *at_log_open(const char *path, gboolean for_writing, GError **error) {
+    g_autoptr(at_log) log = g_new(at_log, 1);
+    *log = (at_log){NULL, g_strdup(path), g_hash_table_new(NULL, NULL)};
+    if (!open_file(log, for_writing, error))
+        return NULL;
+    at_sql_script(log, "BEGIN");
+    gint64 version = read_version(log);
+    at_sql_script(log, "COMMIT");
+    if (version < current_version && !for_writing)
+        move_to_memory(log);
+    if (version < current_version)
+        migrate(log);
+    return at_sql_check(log, error) ? g_steal_pointer(&log) : NULL;
+}
+
+void at_log_close(at_log *log) {
+    disconnect(log);
+    g_hash_table_unref(log->statements);
+    g_clear_error(&log->failure);
+    g_free(log->path);
+    g_free(log);
+}

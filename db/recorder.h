@@ -1,0 +1,35 @@
+/* One tuning run's place in the log. */
+#pragma once
+
+#include "db/log.h"
+#include "templates/problem.h"
+#include "templates/trial.h"
+
+typedef struct at_recorder at_recorder;
+
+typedef struct {
+    const char *tuner, *unit;
+    guint32 seed;
+    double timeout; /* 0 where it scaled with the workload */
+} at_run_info;
+
+/* The log and the problem must outlive it. */
+at_recorder *at_recorder_new(at_log *log, const at_problem *problem, const at_run_info *info,
+                             GError **error);
+void at_recorder_free(at_recorder *recorder);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(at_recorder, at_recorder_free)
+
+/* Lends `visit` each earlier trial of this problem that would end the same way today. A failure
+ * under a tighter tolerance or time-out than today's is left out, and so is tried again. */
+gboolean at_recorder_replay(at_recorder *recorder, void (*visit)(const at_trial *, gpointer),
+                            gpointer data, GError **error);
+
+/* Keeps a copy until the next commit. */
+void at_recorder_add(at_recorder *recorder, const at_trial *trial);
+
+/* Commits what was added: at once if `now`, else only if some of it has waited half a second. */
+gboolean at_recorder_commit(at_recorder *recorder, gboolean now, GError **error);
+
+/* Records a final: its `winner`, which may be NULL, and those `finalists` that failed in it. */
+gboolean at_recorder_confirm(at_recorder *recorder, const GPtrArray *finalists,
+                             const at_trial *winner, GError **error);

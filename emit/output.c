@@ -1,0 +1,59 @@
+#include "emit/output.h"
+
+#include "measure/compiler.h"
+#include "templates/error.h"
+
+#include <math.h>
+
+static gboolean write_if_changed(const char *path, const char *contents, gsize size, GError **error) {
+    g_autofree char *old = NULL;
+    gsize old_size = 0;
+    if (g_file_test(path, G_FILE_TEST_IS_REGULAR) && g_file_get_contents(path, &old, &old_size, NULL) &&
+        old_size == size && memcmp(old, contents, size) == 0)
+        return TRUE;
+    return g_file_set_contents(path, contents, (gssize)size, error);
+}
+
+static gboolean run_tool(const char *const *argv, at_scratch *scratch, GError **error) {
+    if (!at_require_program(argv[0], error))
+        return FALSE;
+    g_autoptr(at_process) tool = at_process_start(scratch, &(at_process_options){argv}, error);
+    if (!tool || !at_process_wait(tool, INFINITY, &(at_waiter){0}, error))
+        return FALSE;
+    g_autofree char *complaint = at_compiler_complaint(tool);
+    return tool->status == 0 || at_fail(error, "%s failed: %s", argv[0], complaint);
+}
+
+static gboolean compile(const at_setting *setting, const char *source, const char *extension,
+                        char **contents, gsize *size, GError **error) {
+    g_autoptr(at_scratch) scratch = at_scratch_new(error);
+    g_autofree char *input = scratch ? at_scratch_write(scratch, ".c", source, error) : NULL;
+    if (!input)
+        return FALSE;
+    gboolean archives = strcmp(extension, ".a") == 0;
+    g_autofree char *result = at_scratch_path(scratch, extension);
+    g_autofree char *object = archives ? at_scratch_path(scratch, ".o") : g_strdup(result);
+    g_auto(GStrv) command = at_compiler_command(setting, input, object, strcmp(extension, ".so") == 0);
+    return run_tool((const char *const *)command, scratch, error) &&
+           (!archives || run_tool((const char *[]){"ar", "rcsD", result, object, NULL}, scratch, error)) &&
+           g_file_get_contents(result, contents, size, error);
+}
+
+gboolean at_emit(const at_kernel *kernels, guint count, const char *path, GError **error) {
+    static const char *const extensions[] = {".c", ".o", ".a", ".so", NULL};
+    const char *extension = strrchr(path, '.');
+    if (!extension || !g_strv_contains(extensions, extension))
+        return at_refuse(error, "cannot tell what to write to %s; end it in .c, .o, .a or .so", path);
+    g_autofree char *folder = g_path_get_dirname(path);
+    if (!g_file_test(folder, G_FILE_TEST_IS_DIR))
+        return at_refuse(error, "there is no folder %s; make it first", folder);
+    g_autofree char *source = at_library_source(kernels, count, error), *binary = NULL;
+    gsize size = source ? strlen(source) : 0;
+    if (!source || (strcmp(extension, ".c") != 0 &&
+                    !compile(&kernels[0].problem->setting, source, extension, &binary, &size, error)))
+        return FALSE;
+    g_autofree char *header = at_library_header(kernels, count);
+    g_autofree char *header_path = g_strdup_printf("%.*s.h", (int)(extension - path), path);
+    return write_if_changed(path, binary ? binary : source, size, error) &&
+           write_if_changed(header_path, header, strlen(header), error);
+}

@@ -1,0 +1,231 @@
+#include "measure/builder.h"
+
+#include "measure/cache.h"
+#include "measure/compiler.h"
+#include "templates/error.h"
+
+#include <glib/gstdio.h>
+#include <sys/wait.h>
+
+enum { MOST_IN_BATCH = 6, COMPILE_SECONDS = 120 };
+
+typedef struct {
+    GPtrArray *builds;
+    at_process *compiler;
+    char *source, *output;
+    gboolean on_spare_core;
+    double started, waited;
+} job;
+
+struct at_builder {
+    at_builder_options options;
+    char *salt; /* all but the source that a library depends on */
+    GHashTable *builds;
+    GQueue queue;
+    GPtrArray *jobs;
+};
+
+static void free_build(gpointer data) {
+    at_build *build = data;
+    g_free(build->key);
+    g_free(build->source);
+    g_free(build->failure);
+    g_bytes_unref(build->library);
+    g_free(build);
+}
+
+static void job_free(job *j) {
+    g_clear_pointer(&j->compiler, at_process_free);
+    if (j->source)
+        g_unlink(j->source);
+    g_unlink(j->output);
+    g_free(j->source);
+    g_free(j->output);
+    g_ptr_array_unref(j->builds);
+    g_free(j);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(job, job_free)
+
+at_builder *at_builder_new(const at_builder_options *options) {
+    g_auto(GStrv) command = at_compiler_command(options->setting, "", "", TRUE);
+    g_autofree char *words = g_strjoinv("\n", command);
+    at_builder *builder = g_new(at_builder, 1);
+    *builder = (at_builder){*options, g_strconcat(options->fingerprint, words, NULL),
+                            g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_build),
+                            G_QUEUE_INIT, g_ptr_array_new_with_free_func((GDestroyNotify)job_free)};
+    return builder;
+}
+
+static gboolean is_unfinished(gpointer key, gpointer build, gpointer unused) {
+    (void)key, (void)unused;
+    return !at_build_is_done(build);
+}
+
+void at_builder_abandon(at_builder *builder) {
+    g_ptr_array_set_size(builder->jobs, 0);
+    g_queue_clear(&builder->queue);
+    g_hash_table_foreach_remove(builder->builds, is_unfinished, NULL);
+}
+
+void at_builder_free(at_builder *builder) {
+    at_builder_abandon(builder);
+    g_ptr_array_unref(builder->jobs);
+    g_hash_table_unref(builder->builds);
+    g_free(builder->salt);
+    g_free(builder);
+}
+
+at_build *at_builder_request(at_builder *builder, const char *source, gboolean alone) {
+    g_autofree char *key = g_compute_hmac_for_string(G_CHECKSUM_SHA256, (guchar *)builder->salt,
+                                                     strlen(builder->salt), source, -1);
+    at_build *build = g_hash_table_lookup(builder->builds, key);
+    if (build)
+        return build;
+    build = g_new0(at_build, 1);
+    build->key = g_steal_pointer(&key);
+    build->most_in_batch = alone ? 1 : MOST_IN_BATCH;
+    build->library = at_cache_get(build->key);
+    g_hash_table_insert(builder->builds, build->key, build);
+    if (!build->library) {
+        build->source = g_strdup(source);
+        g_queue_push_tail(&builder->queue, build);
+    }
+    return build;
+}
+
+static gboolean start_job(at_builder *builder, guint size, gboolean on_spare_core, GError **error) {
+    const at_builder_options *options = &builder->options;
+    g_autoptr(job) j = g_new(job, 1);
+    *j = (job){g_ptr_array_new(), .output = at_scratch_path(options->scratch, ".so"),
+               .on_spare_core = on_spare_core, .started = at_seconds()};
+    g_autoptr(GString) source = g_string_new(NULL);
+    for (at_build *next; (next = g_queue_peek_head(&builder->queue));) {
+        size = MIN(size, next->most_in_batch);
+        if (j->builds->len >= size)
+            break;
+        g_string_append(source, next->source);
+        g_ptr_array_add(j->builds, g_queue_pop_head(&builder->queue));
+    }
+    j->source = at_scratch_write(options->scratch, ".c", source->str, error);
+    if (!j->source)
+        return FALSE;
+    g_auto(GStrv) argv = at_compiler_command(options->setting, j->source, j->output, TRUE);
+    g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "LC_ALL", "C", TRUE);
+    at_process_options how = {(const char *const *)argv, environment,
+                              on_spare_core ? &options->cores->spare : &options->cores->all};
+    j->compiler = at_process_start(options->scratch, &how, error);
+    if (!j->compiler)
+        return FALSE;
+    g_ptr_array_add(builder->jobs, g_steal_pointer(&j));
+    return TRUE;
+}
+
+static guint count_jobs(const at_builder *builder, gboolean on_spare_core) {
+    guint count = 0;
+    for (guint i = 0; i < builder->jobs->len; i++)
+        count += ((job *)g_ptr_array_index(builder->jobs, i))->on_spare_core == on_spare_core;
+    return count;
+}
+
+gboolean at_builder_occupies_measuring_cores(const at_builder *builder) {
+    return count_jobs(builder, FALSE) > 0;
+}
+
+/* The queue is dealt out evenly to the cores that are free, or will be once measuring pauses. */
+static gboolean start_jobs(at_builder *builder, gboolean on_any_core, GError **error) {
+    guint slots = builder->options.parallel, spare = CPU_COUNT(&builder->options.cores->spare);
+    while (builder->queue.length && builder->jobs->len < slots) {
+        gboolean on_spare_core = count_jobs(builder, TRUE) < spare;
+        if (!on_spare_core && !on_any_core)
+            break;
+        guint takers = spare ? slots : slots - builder->jobs->len;
+        if (!start_job(builder, (builder->queue.length + takers - 1) / takers, on_spare_core, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static void finish_builds(const job *j, GBytes *library, const char *failure) {
+    for (guint i = 0; i < j->builds->len; i++) {
+        at_build *build = g_ptr_array_index(j->builds, i);
+        build->seconds = (at_seconds() - j->started) / j->builds->len;
+        build->failure = g_strdup(failure);
+        g_clear_pointer(&build->source, g_free);
+        if (library) {
+            build->library = g_bytes_ref(library);
+            at_cache_put(build->key, library);
+        }
+    }
+}
+
+/* Halving a failed batch again and again finds the sources to blame. */
+static void split(at_builder *builder, const job *j) {
+    for (guint i = j->builds->len; i-- > 0;) {
+        at_build *build = g_ptr_array_index(j->builds, i);
+        build->most_in_batch = j->builds->len / 2;
+        g_queue_push_head(&builder->queue, build);
+    }
+}
+
+static gboolean finish_job(at_builder *builder, const job *j, GError **error) {
+    static const char out_of_room[] =
+        "No space left on device|Disk quota exceeded|File (too large|size limit exceeded)";
+    char *image = NULL;
+    gsize size = 0;
+    if (j->compiler->status == 0 && g_file_get_contents(j->output, &image, &size, NULL)) {
+        g_autoptr(GBytes) library = g_bytes_new_take(image, size);
+        finish_builds(j, library, NULL);
+        return TRUE;
+    }
+    g_autofree char *said = g_utf8_make_valid(j->compiler->said->str, -1);
+    g_autofree char *complaint =
+        j->waited < COMPILE_SECONDS ? at_compiler_complaint(j->compiler)
+                                    : g_strdup_printf("compiling took over %d s", COMPILE_SECONDS);
+    if (g_regex_match_simple(out_of_room, said, 0, 0) ||
+        (WIFSIGNALED(j->compiler->status) && WTERMSIG(j->compiler->status) == SIGXFSZ))
+        return at_fail(error, "TMPDIR needs more room: %s", complaint);
+    if (j->builds->len > 1)
+        split(builder, j);
+    else
+        finish_builds(j, NULL, complaint);
+    return TRUE;
+}
+
+static gboolean reap(at_builder *builder, GError **error) {
+    for (guint i = builder->jobs->len; i-- > 0;) {
+        job *running = g_ptr_array_index(builder->jobs, i);
+        if (running->waited >= COMPILE_SECONDS)
+            at_process_stop(running->compiler);
+        if (!at_process_poll(running->compiler))
+            continue;
+        g_autoptr(job) ended = g_ptr_array_steal_index(builder->jobs, i);
+        if (!finish_job(builder, ended, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+gboolean at_builder_advance(at_builder *builder, GError **error) {
+    return reap(builder, error) && start_jobs(builder, FALSE, error);
+}
+
+gboolean at_builder_wait(at_builder *builder, GError **error) {
+    if (!start_jobs(builder, TRUE, error))
+        return FALSE;
+    g_autofree GPollFD *fds = g_new(GPollFD, builder->jobs->len);
+    for (guint i = 0; i < builder->jobs->len; i++)
+        fds[i] = (GPollFD){((job *)g_ptr_array_index(builder->jobs, i))->compiler->messages, G_IO_IN, 0};
+    double waited = 0;
+    if (!at_wait(fds, builder->jobs->len, builder->options.waiter, &waited, error))
+        return FALSE;
+    for (guint i = 0; i < builder->jobs->len; i++)
+        ((job *)g_ptr_array_index(builder->jobs, i))->waited += waited;
+    return reap(builder, error);
+}
+
+gboolean at_builder_finish(at_builder *builder, const at_build *build, GError **error) {
+    while (!at_build_is_done(build) || at_builder_occupies_measuring_cores(builder))
+        if (!at_builder_wait(builder, error))
+            return FALSE;
+    return TRUE;
+}

@@ -1,0 +1,55 @@
+/* Compiles sources to shared libraries in the background, several to a call of the compiler. */
+#pragma once
+
+#include "measure/cores.h"
+#include "measure/process.h"
+#include "templates/problem.h"
+
+typedef struct at_builder at_builder;
+
+/* Done once it has a library or a failure. */
+typedef struct {
+    char *key;
+    char *source;
+    guint most_in_batch;
+    GBytes *library; /* shared with the rest of its batch */
+    char *failure;
+    double seconds; /* its share of the compiler's time */
+} at_build;
+
+typedef struct {
+    const at_setting *setting;
+    const char *fingerprint; /* the compiler's */
+    const at_cores *cores;
+    int parallel; /* compilers at once */
+    at_scratch *scratch;
+    const at_waiter *waiter;
+} at_builder_options;
+
+/* What the options point to must outlive the builder. */
+at_builder *at_builder_new(const at_builder_options *options);
+void at_builder_free(at_builder *builder);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(at_builder, at_builder_free)
+
+/* Queues `source`, unless it is in the cache or was asked for before. The builder owns the result.
+ * Unless `alone`, the source must be able to share a file with any other. */
+at_build *at_builder_request(at_builder *builder, const char *source, gboolean alone);
+
+static inline gboolean at_build_is_done(const at_build *build) {
+    return build->library || build->failure;
+}
+
+/* Takes in what has finished, and starts what is queued on the spare cores. Does not wait. An
+ * error is the machine's fault, not a source's. */
+gboolean at_builder_advance(at_builder *builder, GError **error);
+
+/* Starts what is queued on every core, and waits a little for some of it. */
+gboolean at_builder_wait(at_builder *builder, GError **error);
+
+/* Waits until `build` is done and the measuring cores are free. */
+gboolean at_builder_finish(at_builder *builder, const at_build *build, GError **error);
+
+gboolean at_builder_occupies_measuring_cores(const at_builder *builder);
+
+/* Forgets what is queued or under way. Asking for it again starts it afresh. */
+void at_builder_abandon(at_builder *builder);

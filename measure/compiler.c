@@ -1,0 +1,133 @@
+#include "measure/compiler.h"
+
+#include "templates/error.h"
+
+#include <stdlib.h>
+
+enum { IDENTIFY_SECONDS = 30 };
+
+static char **split_words(const char *text) {
+    char **words = NULL;
+    return g_shell_parse_argv(text, NULL, &words, NULL) ? words : g_new0(char *, 1);
+}
+
+char *at_shell_word(const char *word) {
+    static const char plain[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "+-_=/.,:@%";
+    return *word && !word[strspn(word, plain)] ? g_strdup(word) : g_shell_quote(word);
+}
+
+static char *join_words(char **words) {
+    GString *text = g_string_new(NULL);
+    for (; *words; words++) {
+        g_autofree char *word = at_shell_word(*words);
+        g_string_append_printf(text, "%s%s", text->len ? " " : "", word);
+    }
+    return g_string_free(text, FALSE);
+}
+
+char *at_words_normalize(const char *what, const char *text, GError **error) {
+    g_auto(GStrv) words = split_words(text);
+    if (!g_utf8_validate(text, -1, NULL) || (!words[0] && text[strspn(text, " \t")])) {
+        at_refuse(error, "%s cannot be split into words; check its quotes", what);
+        return NULL;
+    }
+    return join_words(words);
+}
+
+gboolean at_require_program(const char *name, GError **error) {
+    g_autofree char *program = g_find_program_in_path(name);
+    return program || at_refuse(error,
+                                "'%s' was not found; install it (on Debian: apt install clang "
+                                "libomp-dev) or name another compiler with --cc",
+                                name);
+}
+
+/* GCC's macros are looked for last, since other compilers define them too. */
+static char *identity_from_macros(const char *macros) {
+    static const char *const families[][2] = {{"clang", "#define __clang_major__ "},
+                                              {"tcc", "#define __TINYC__ "},
+                                              {"gcc", "#define __GNUC__ "}};
+    for (guint i = 0; i < G_N_ELEMENTS(families); i++) {
+        const char *line = strstr(macros, families[i][1]);
+        if (line)
+            return g_strdup_printf("%s %ld", families[i][0],
+                                   strtol(line + strlen(families[i][1]), NULL, 10));
+    }
+    return NULL;
+}
+
+gboolean at_compiler_identify(const char *cc, at_scratch *scratch, const at_waiter *waiter,
+                              char **identity, char **fingerprint, GError **error) {
+    g_autofree char *command = g_strconcat(cc, " -dM -E -x c /dev/null", NULL);
+    g_auto(GStrv) argv = split_words(command);
+    if (!at_require_program(argv[0], error))
+        return FALSE;
+    g_autoptr(at_process) process =
+        at_process_start(scratch, &(at_process_options){(const char *const *)argv}, error);
+    if (!process || !at_process_wait(process, IDENTIFY_SECONDS, waiter, error))
+        return FALSE;
+    *identity = identity_from_macros(process->said->str);
+    if (!*identity) {
+        g_autofree char *complaint = at_compiler_complaint(process);
+        return at_refuse(error, "'%s' does not act like a C compiler (%s); name one with --cc", cc,
+                         complaint);
+    }
+    *fingerprint = g_compute_checksum_for_string(G_CHECKSUM_SHA256, process->said->str, -1);
+    return TRUE;
+}
+
+char *at_compiler_guess(const char *cc) {
+    g_auto(GStrv) words = split_words(cc);
+    for (char **word = words; *word; word++) {
+        g_autofree char *program = g_find_program_in_path(*word);
+        g_autofree char *path = program ? realpath(program, NULL) : NULL;
+        g_autofree char *names = g_strconcat(path ? path : "", "\n", *word, NULL);
+        g_autoptr(GRegex) pattern =
+            g_regex_new("(?:llvm-(\\d+)/bin/)?\\b(clang|gcc)(?:-(\\d+))?$", G_REGEX_MULTILINE, 0, NULL);
+        g_autoptr(GMatchInfo) match = NULL;
+        if (g_regex_match(pattern, names, 0, &match))
+            return g_strstrip(g_match_info_expand_references(
+                match, g_match_info_get_match_count(match) > 3 ? "\\2 \\3" : "\\2 \\1", NULL));
+    }
+    return g_strdup("");
+}
+
+char *at_compiler_flags(const at_setting *setting) {
+    g_autoptr(GStrvBuilder) flags = g_strv_builder_new();
+    g_autofree char *target = g_strconcat("--target=", at_target_triple(&setting->target), NULL);
+    if (setting->target.arch != setting->cpu.arch && g_str_has_prefix(setting->compiler, "clang"))
+        g_strv_builder_add(flags, target);
+    g_strv_builder_add_many(flags, "-O2", "-ffp-contract=fast", NULL);
+    at_target_add_flags(&setting->target, flags);
+    if (setting->threads > 1)
+        g_strv_builder_add(flags, "-fopenmp");
+    g_auto(GStrv) own = split_words(setting->cflags);
+    g_strv_builder_addv(flags, (const char **)own);
+    g_auto(GStrv) words = g_strv_builder_end(flags);
+    return join_words(words);
+}
+
+char **at_compiler_command(const at_setting *setting, const char *source, const char *output,
+                           gboolean shared) {
+    g_autofree char *flags = at_compiler_flags(setting);
+    g_autofree char *quoted_source = g_shell_quote(source), *quoted_output = g_shell_quote(output);
+    /* A missing symbol must fail the link, where the search for the culprit in a batch sees it. */
+    g_autofree char *command = g_strdup_printf(
+        "%s %s -o %s -fPIC -Werror=vla -Werror=implicit-function-declaration %s %s", setting->cc,
+        quoted_source, quoted_output, flags, shared ? "-shared -Wl,-z,defs -Wl,--as-needed -lm" : "-c");
+    return split_words(command);
+}
+
+char *at_compiler_complaint(const at_process *process) {
+    static const char *const marks[] = {"undefined reference", "cannot find", "error"};
+    const char *said = process->said->str;
+    for (guint i = 0; i < G_N_ELEMENTS(marks); i++) {
+        const char *line = strstr(said, marks[i]);
+        while (line && line > said && line[-1] != '\n')
+            line--;
+        if (line)
+            return g_strndup(line, strcspn(line, "\n"));
+    }
+    g_autofree char *end = at_process_describe_end(process);
+    return g_strdup_printf("%s%s%.*s", end, *said ? ": " : "", (int)strcspn(said, "\n"), said);
+}

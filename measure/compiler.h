@@ -1,0 +1,35 @@
+/* The C compiler: which one it is, and how to call it. */
+#pragma once
+
+#include "measure/process.h"
+#include "templates/problem.h"
+
+#define AT_DEFAULT_CC "clang"
+
+/* Refuses a part of the toolchain that is not installed. */
+gboolean at_require_program(const char *name, GError **error);
+
+/* Asks the compiler. `*identity` is its family and major version, as in "clang 14"; `*fingerprint`
+ * changes with any update of it. */
+gboolean at_compiler_identify(const char *cc, at_scratch *scratch, const at_waiter *waiter,
+                              char **identity, char **fingerprint, GError **error);
+
+/* As much of the identity as the names of its files tell, without starting it: "gcc 12", "gcc" or
+ * "". */
+char *at_compiler_guess(const char *cc);
+
+/* In quotes, if a shell needs them. */
+char *at_shell_word(const char *word);
+
+/* A command or a list of flags, split as a shell would and joined again in one spelling. */
+char *at_words_normalize(const char *what, const char *text, GError **error);
+
+/* All the flags that compiling and linking a kernel for `setting` needs, quoted for a shell. */
+char *at_compiler_flags(const at_setting *setting);
+
+/* The command that compiles `source` to `output`: a shared library, or else an object. */
+char **at_compiler_command(const at_setting *setting, const char *source, const char *output,
+                           gboolean shared);
+
+/* Why a compiler failed, on one line: its first error, else how it ended. */
+char *at_compiler_complaint(const at_process *process);

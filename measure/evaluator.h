@@ -1,0 +1,35 @@
+/* All that the search knows of measuring: trials go in, and come back with a cost or a typed
+ * failure. An error, on the other hand, ends the search. */
+#pragma once
+
+#include "templates/trial.h"
+
+typedef struct at_evaluator at_evaluator;
+
+struct at_evaluator {
+    const char *unit; /* of a cost */
+    gboolean maximize;
+    guint width; /* how many trials that each need a build of their own it can use at once */
+
+    /* Takes over `trial`, until it is collected. */
+    void (*submit)(at_evaluator *self, at_trial *trial);
+
+    /* Any one finished trial; some must be outstanding. One that is clearly worse than `best`, the
+     * cost to beat or NAN, may be measured only roughly. */
+    at_trial *(*collect)(at_evaluator *self, double best, GError **error);
+
+    /* Drops the outstanding trials. */
+    void (*abandon)(at_evaluator *self);
+
+    /* Optional. Measures trials afresh in their final form, in turn, for about `seconds`, and sets
+     * the confirmed cost of each, or fails it. */
+    gboolean (*confirm)(at_evaluator *self, at_trial *const *trials, guint count, double seconds,
+                        GError **error);
+
+    void (*free)(at_evaluator *self);
+};
+
+static inline void at_evaluator_free(at_evaluator *evaluator) {
+    evaluator->free(evaluator);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(at_evaluator, at_evaluator_free)

@@ -1,0 +1,13 @@
+/* The sources of the libraries that the runner loads; runner/abi.h says what they export. */
+#pragma once
+
+#include "templates/config.h"
+#include "templates/problem.h"
+
+/* A workload's arguments and reference. */
+char *at_harness_source(const at_problem *problem, GError **error);
+
+/* A configuration with the code that calls it, exported as `*symbol`. Any number of these can
+ * share a file. `as_emitted` makes run-time knobs constants, as `emit` does. */
+char *at_variant_source(const at_config *config, const at_signature *signature, gboolean as_emitted,
+                        char **symbol, GError **error);

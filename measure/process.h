@@ -1,0 +1,54 @@
+/* Child processes: each in a group of its own, so that Ctrl-C does not reach it and its whole tree
+ * can be killed, and each known to the scratch folder's janitor. */
+#pragma once
+
+#include "measure/scratch.h"
+
+#include <sched.h>
+
+/* Whoever waits calls this about ten times a second. FALSE ends the wait, as AT_ERROR_CANCELLED. */
+typedef struct {
+    gboolean (*keep_waiting)(gpointer data); /* may be NULL */
+    gpointer data;
+} at_waiter;
+
+/* Waits until one of `fds` is ready or a tick has passed, and adds the time to `*waited`. Time in
+ * which the whole program was suspended does not count. */
+gboolean at_wait(GPollFD *fds, guint count, const at_waiter *waiter, double *waited, GError **error);
+
+double at_seconds(void);
+
+typedef struct {
+    const char *const *argv;
+    char **environment;     /* NULL: ours. TMPDIR is set to the scratch folder. */
+    const cpu_set_t *cores; /* NULL: ours */
+    gboolean talks;         /* over `channel`; otherwise its output joins `said` */
+} at_process_options;
+
+typedef struct {
+    at_scratch *scratch;
+    GPid pid;      /* 0 once it has ended */
+    int status;    /* then, as waitpid gives it */
+    int channel;   /* its standard input and output; does not block */
+    int messages;  /* its standard error; -1 after the end of that */
+    GString *said; /* the start of what came from there */
+} at_process;
+
+at_process *at_process_start(at_scratch *scratch, const at_process_options *options,
+                             GError **error);
+
+/* Takes in what it has said, and tells whether it has ended. Does not wait. */
+gboolean at_process_poll(at_process *process);
+
+/* Kills it and whatever it started, if they are still there. */
+void at_process_stop(at_process *process);
+
+void at_process_free(at_process *process);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(at_process, at_process_free)
+
+/* Waits for its end, for at most `seconds`. FALSE only if the wait was cancelled. */
+gboolean at_process_wait(at_process *process, double seconds, const at_waiter *waiter,
+                         GError **error);
+
+/* "exit status 3", "SIGSEGV (Segmentation fault)" */
+char *at_process_describe_end(const at_process *process);

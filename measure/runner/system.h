@@ -1,0 +1,26 @@
+/* All that the runner asks of its operating system. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Seconds since some fixed moment. */
+double system_seconds(void);
+
+size_t system_page_size(void);
+
+/* `size` bytes, in whole pages, between two regions of SYSTEM_GUARD_BYTES that fault; or NULL. */
+enum { SYSTEM_GUARD_BYTES = 1 << 24 };
+unsigned char *system_map(size_t size);
+void system_unmap(unsigned char *pages, size_t size);
+void system_protect(unsigned char *pages, size_t size, bool writable);
+
+/* Calls `explain` when an access to memory faults, before the process dies of it. */
+void system_on_fault(void (*explain)(const void *address));
+
+/* Loads a shared library from memory. Returns NULL and sets `*reason` if it cannot. */
+void *system_load(const void *image, size_t size, const char **reason);
+void *system_symbol(void *library, const char *name);
+
+/* Takes a buffer out of every cache. */
+void system_evict(const void *data, size_t size);

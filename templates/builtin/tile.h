@@ -1,0 +1,81 @@
+/* The register tile: MR rows by NV vectors of sums, which stay in registers while the tile runs
+ * down the depth of a matrix product. Before including this, a template declares the size of the
+ * product's result: `let ROWS` and `let COLUMNS`. */
+#pragma once
+
+#include "vector.h"
+
+#pragma autotune let VECTORS = ceil_div(COLUMNS, VECTOR_LANES)
+#pragma autotune knob NV 1..min(VECTORS, 8) default VECTOR_REGISTERS / 8
+#pragma autotune knob MR 1..min(VECTOR_REGISTERS - 2, 16) default 6
+#pragma autotune require MR <= ROWS && MR * NV + min(MR, NV) < VECTOR_REGISTERS + (MR == 1)
+
+/* A panel is the columns of one tile. The last panel, and the last tile of rows, may be smaller. */
+#pragma autotune let NR = NV * VECTOR_LANES
+#pragma autotune let PANELS = ceil_div(VECTORS, NV)
+#pragma autotune let LAST_NV = VECTORS - (PANELS - 1) * NV
+#pragma autotune let ROW_TILES = ceil_div(ROWS, MR)
+#pragma autotune let LAST_MR = ROWS - (ROW_TILES - 1) * MR
+
+/* Cache lines of the second operand that each step of the depth asks for ahead of their use. */
+#pragma autotune knob PREFETCH 0, 1, 2, 4 default 1
+#pragma autotune require PREFETCH <= ceil_div(NR, 16)
+
+/* Cycles for one step of the depth over the whole result. A cycle takes two multiply-adds and two
+ * loads, and a sum is ready again after four. */
+#pragma autotune let TILE_CYCLES = max(MR * NV + 0.3 * (MR + NV), MR + NV + 1, 9) / 2.0
+#pragma autotune let LAST_CYCLES = max(LAST_MR * NV + 0.3 * (LAST_MR + NV), LAST_MR + NV + 1, 9) / 2.0
+#pragma autotune let STEP_CYCLES = ((ROW_TILES - 1) * TILE_CYCLES + LAST_CYCLES) *                 \
+    (PANELS - 1 + min(1, (LAST_NV + 0.5) / NV))
+#pragma autotune feature TILE_SUMS = MR * NV
+
+typedef struct {
+    vec sums[MR][NV];
+} tile;
+
+INLINE void tile_clear(tile *t, int rows, int vectors) {
+    UNROLL
+    for (int i = 0; i < rows; i++) {
+        UNROLL
+        for (int j = 0; j < vectors; j++)
+            t->sums[i][j] = vec_splat(0);
+    }
+}
+
+/* sums[i][j] += the sum over k < depth of a[i][offset + k] * (vector j of b[k]), where `b` holds
+ * `vectors` vectors for each k. `ahead` is how many bytes past `b` to start prefetching. */
+INLINE void tile_accumulate(tile *t, int rows, int vectors, const float *const a[], idx offset,
+                            const float *b, idx depth, idx ahead) {
+    for (idx k = 0; k < depth; k++) {
+        UNROLL
+        for (int line = 0; line < PREFETCH; line++)
+            prefetch(b, ahead + (k * PREFETCH + line) * 64);
+        UNROLL
+        for (int i = 0; i < rows; i++) {
+            UNROLL
+            for (int j = 0; j < vectors; j++)
+                t->sums[i][j] += a[i][offset + k] * vec_load(b + (k * vectors + j) * VECTOR_LANES);
+        }
+    }
+}
+
+/* How many vectors wide a panel is. */
+INLINE int panel_vectors(idx panel) {
+    return panel + 1 < PANELS ? NV : LAST_NV;
+}
+
+/* Calls `routine(rows, vectors, ...)` with the tile's size as constants, so that each of up to
+ * four sizes gets code of its own. */
+#define WITH_TILE_SIZE(routine, is_last_row_tile, is_last_panel, ...)                              \
+    do {                                                                                           \
+        int fewer_rows = LAST_MR != MR && (is_last_row_tile);                                      \
+        int fewer_vectors = LAST_NV != NV && (is_last_panel);                                      \
+        if (LAST_MR != MR && LAST_NV != NV && fewer_rows && fewer_vectors)                         \
+            routine(LAST_MR, LAST_NV, __VA_ARGS__);                                                \
+        else if (LAST_MR != MR && fewer_rows)                                                      \
+            routine(LAST_MR, NV, __VA_ARGS__);                                                     \
+        else if (LAST_NV != NV && fewer_vectors)                                                   \
+            routine(MR, LAST_NV, __VA_ARGS__);                                                     \
+        else                                                                                       \
+            routine(MR, NV, __VA_ARGS__);                                                          \
+    } while (0)

@@ -1,0 +1,289 @@
+/* Winograd convolution. The output is cut into patches of PATCH_H x PATCH_W pixels. A block of
+ * patches is transformed, multiplied with the transformed filters at each of SIZE_H x SIZE_W
+ * points, and transformed back while it is still in the cache. At a point, the product's rows are
+ * the patches, its columns the output channels, and its depth the input channels.
+ *
+ * Along an axis, the outputs of a patch lie GAP apart and its inputs STEP apart, which covers
+ * dilation. With a stride, the taps fall into PHASES interleaved filters of stride 1, which add
+ * to the depth. A phase that is one tap short is zero at infinity, and is left out there. */
+#pragma autotune task conv2d
+#pragma autotune require !INT8 && !NCHW
+
+#include "conv.h"
+#include "winograd_transforms.h"
+
+#pragma autotune let GAP_H = DILATION_H / gcd(STRIDE_H, DILATION_H)
+#pragma autotune let GAP_W = DILATION_W / gcd(STRIDE_W, DILATION_W)
+
+/* With patches of 1, an axis is not transformed: each of its taps is a phase. */
+#pragma autotune knob PATCH_H 1..min(8, ceil_div(OH, GAP_H)) default 4
+#pragma autotune let PHASES_H = PATCH_H == 1 ? KH : min(KH, STRIDE_H * GAP_H / DILATION_H)
+#pragma autotune let TAPS_H = ceil_div(KH, PHASES_H)
+#pragma autotune let SIZE_H = PATCH_H + TAPS_H - 1
+#pragma autotune require SIZE_H <= 9 && (PATCH_H == 1 || TAPS_H > 1)
+#pragma autotune knob PATCH_W 1..min(8, ceil_div(OW, GAP_W)) default 4
+#pragma autotune let PHASES_W = PATCH_W == 1 ? KW : min(KW, STRIDE_W * GAP_W / DILATION_W)
+#pragma autotune let TAPS_W = ceil_div(KW, PHASES_W)
+#pragma autotune let SIZE_W = PATCH_W + TAPS_W - 1
+#pragma autotune require SIZE_W <= 9 && (PATCH_W == 1 || TAPS_W > 1)
+#pragma autotune require PATCH_H * PATCH_W > 1
+
+#pragma autotune let STEP_H = STRIDE_H * GAP_H
+#pragma autotune let STEP_W = STRIDE_W * GAP_W
+#pragma autotune let LONG_PHASES_H = KH - (TAPS_H - 1) * PHASES_H
+#pragma autotune let LONG_PHASES_W = KW - (TAPS_W - 1) * PHASES_W
+#pragma autotune let PATCHES_H = GAP_H * ceil_div(OH, GAP_H * PATCH_H)
+#pragma autotune let PATCHES_W = GAP_W * ceil_div(OW, GAP_W * PATCH_W)
+#pragma autotune let POINTS = SIZE_H * SIZE_W
+#pragma autotune let DEPTH = PHASES_H * PHASES_W * GROUP_CI
+#pragma autotune let TOTAL_DEPTH = (PATCH_H * PHASES_H + KH - PHASES_H) *                          \
+    (PATCH_W * PHASES_W + KW - PHASES_W) * GROUP_CI
+
+/* Each further point multiplies the rounding error by about 1.6, and a sum's error grows with the
+ * root of its length. The bound keeps the result within half the tolerance. */
+#pragma autotune let GROWTH = pow(1.6, max(SIZE_H, 4) + max(SIZE_W, 4) - 7.2)
+#pragma autotune require 3.3e-8 * GROWTH * pow(DEPTH + 20, 0.5) < TOLERANCE / 2
+
+#pragma autotune let ROWS = N * PATCHES_H * PATCHES_W
+#pragma autotune let COLUMNS = GROUP_CO
+#include "tile.h"
+
+#pragma autotune let ROW_JOBS = ROW_TILES
+#pragma autotune let COLUMN_JOBS = GROUPS * PANELS
+#include "team.h"
+
+/* Tiles of patches in a block. */
+#pragma autotune knob BLOCK_TILES 1..8, 10..16 step 2, 20..32 step 4, 48, 64 runtime default 2
+#pragma autotune require BLOCK_TILES <= ceil_div(ROW_TILES, ROW_PARTS)
+
+/* A patch's transformed input is [point][phase][channel], and its products [point][channel of the
+ * panel]. An odd number of cache lines for each keeps a tile's rows in different cache sets. */
+#pragma autotune let POINT_FLOATS = round_up(DEPTH - GROUP_CI, VECTOR_LANES) + round_up(GROUP_CI, VECTOR_LANES)
+#pragma autotune let DATA_FLOATS = (ceil_div(POINTS * POINT_FLOATS, 16) | 1) * 16
+#pragma autotune let PRODUCT_FLOATS = (ceil_div(POINTS * NR, 16) | 1) * 16
+#pragma autotune feature PART_FLOATS = BLOCK_TILES * MR * (DATA_FLOATS + PRODUCT_FLOATS)
+#pragma autotune require PART_FLOATS < 1 << 21 || BLOCK_TILES == 1
+#pragma autotune feature GROUP_FLOATS = TOTAL_DEPTH * VECTORS * VECTOR_LANES
+
+/* Filters that outgrow the second-level cache come from further away for each block. */
+#pragma autotune let BLOCKS = ceil_div(ROW_TILES * ROW_SHARE, BLOCK_TILES)
+#pragma autotune let PART_WEIGHTS = GROUPS * GROUP_FLOATS * COLUMN_SHARE
+#pragma autotune let FETCH_CYCLES = PART_WEIGHTS * (PART_WEIGHTS + PART_FLOATS > 230000 ? BLOCKS : 1) / \
+    (COLD_CACHE || GROUPS * GROUP_FLOATS > 4000000 ? 2.5 : 5)
+#pragma autotune let PRODUCT_CYCLES = GROUPS * ROW_SHARE * COLUMN_SHARE *                          \
+    (TOTAL_DEPTH * STEP_CYCLES + POINTS * (ROW_TILES * PANELS * 10 * PHASES_H + ROWS * VECTORS))
+#pragma autotune let TRANSFORM_CYCLES = ROWS * ROW_SHARE * POINTS * (1.5 + 0.15 * (SIZE_H + SIZE_W)) * \
+    (ceil_div(GROUPS * COLUMN_SHARE, 1) * PHASES_H * PHASES_W * (ceil_div(GROUP_CI, VECTOR_LANES) + 0.5) + \
+     GROUPS * COLUMN_SHARE * VECTORS * 0.7)
+#pragma autotune estimate TEAM_CYCLES + (PART_FLOATS > 200000 ? 1.5 : 1) * TRANSFORM_CYCLES +      \
+    max(PRODUCT_CYCLES, FETCH_CYCLES) + 0.2 * min(PRODUCT_CYCLES, FETCH_CYCLES)
+
+size_t packed_size(void) {
+    return sizeof(float) * GROUPS * GROUP_FLOATS;
+}
+
+size_t workspace_size(void) {
+    return sizeof(float) * PARTS * PART_FLOATS;
+}
+
+INLINE idx phases_h(idx point_row) {
+    return point_row + 1 < SIZE_H ? PHASES_H : LONG_PHASES_H;
+}
+
+INLINE idx phases_w(idx point_column) {
+    return point_column + 1 < SIZE_W ? PHASES_W : LONG_PHASES_W;
+}
+
+typedef struct {
+    float rows[SIZE_H][MAX_SIZE], columns[SIZE_W][MAX_SIZE];
+} filter_matrices;
+
+/* One phase of the filters from one input channel to a vector of output channels. `to` is where
+ * depth 0 of the first point goes, and `width` the floats in a step of the depth. */
+NOINLINE void pack_phase(const filter_matrices *g, vec taps[TAPS_H][TAPS_W], idx py, idx px, idx ci,
+                         float *to, idx width) {
+    for (idx i = 0; i < SIZE_H && py < phases_h(i); i++) {
+        vec row[TAPS_W] = {0};
+        for (idx ky = 0; ky < TAPS_H; ky++)
+            for (idx kx = 0; kx < TAPS_W; kx++)
+                row[kx] += g->rows[i][ky] * taps[ky][kx];
+        for (idx j = 0; j < SIZE_W; j++) {
+            vec sum = {0};
+            for (idx kx = 0; kx < TAPS_W; kx++)
+                sum += g->columns[j][kx] * row[kx];
+            if (px < phases_w(j))
+                vec_store(to + ((py * phases_w(j) + px) * GROUP_CI + ci) * width, sum);
+            to += phases_h(i) * phases_w(j) * GROUP_CI * width;
+        }
+    }
+}
+
+NOINLINE void gather_phase(const float *weights, idx group, idx co, idx ci, idx py, idx px,
+                           vec taps[TAPS_H][TAPS_W]) {
+    for (idx tap = 0; tap < TAPS_H * TAPS_W; tap++) {
+        idx ky = py + tap / TAPS_W * PHASES_H, kx = px + tap % TAPS_W * PHASES_W;
+        taps[tap / TAPS_W][tap % TAPS_W] =
+            ky < KH && kx < KW ? load_tap(weights, group, co, ci, ky, kx) : vec_splat(0);
+    }
+}
+
+/* [group][panel][point][phase][ci][the panel's channels]: the order in which they are used. */
+void pack(const float *weights, void *packed) {
+    filter_matrices g;
+    derive_filter_matrix(g.rows, SIZE_H, TAPS_H);
+    derive_filter_matrix(g.columns, SIZE_W, TAPS_W);
+    float *to = packed;
+    for (idx job = 0; job < COLUMN_JOBS; job++) {
+        idx panel = job % PANELS, width = (idx)panel_vectors(panel) * VECTOR_LANES;
+        for (idx k = 0; k < DEPTH; k++)
+            for (idx column = 0; column < width; column += VECTOR_LANES) {
+                idx ci = k % GROUP_CI, py = k / GROUP_CI / PHASES_W, px = k / GROUP_CI % PHASES_W;
+                vec taps[TAPS_H][TAPS_W];
+                gather_phase(weights, job / PANELS, panel * NR + column, ci, py, px, taps);
+                pack_phase(&g, taps, py, px, ci, to + column, width);
+            }
+        to += TOTAL_DEPTH * width;
+    }
+}
+
+/* The first output pixel of a patch. */
+typedef struct {
+    idx image, y, x;
+} place;
+
+INLINE place patch_place(uint32_t patch) {
+    uint32_t row = patch / PATCHES_W % PATCHES_H, column = patch % PATCHES_W;
+    return (place){patch / (PATCHES_H * PATCHES_W), (idx)row / GAP_H * GAP_H * PATCH_H + row % GAP_H,
+                   (idx)column / GAP_W * GAP_W * PATCH_W + column % GAP_W};
+}
+
+/* Transforms the window whose corner is at (top, left) of `image`, for the channels of a group. A
+ * last vector that is not full spills zeros, which the next phase overwrites. */
+INLINE void transform_window(const float *image, idx top, idx left, float *to, int at_border) {
+    for (idx c = 0; c < GROUP_CI; c += VECTOR_LANES) {
+        idx lanes = lanes_from(c, GROUP_CI);
+        vec half[SIZE_W][SIZE_H];
+        UNROLL
+        for (idx i = 0; i < SIZE_H; i++) {
+            vec d[SIZE_W];
+            idx y = top + i * STEP_H;
+            UNROLL
+            for (idx j = 0; j < SIZE_W; j++) {
+                idx x = left + j * STEP_W;
+                d[j] = at_border && ((size_t)y >= H || (size_t)x >= W)
+                           ? vec_splat(0)
+                           : vec_load_first(image + (y * W + x) * CI + c, lanes);
+            }
+            transform_data(d, SIZE_W);
+            UNROLL
+            for (idx j = 0; j < SIZE_W; j++)
+                half[j][i] = d[j];
+        }
+        UNROLL
+        for (idx j = 0; j < SIZE_W; j++) {
+            transform_data(half[j], SIZE_H);
+            UNROLL
+            for (idx i = 0; i < SIZE_H; i++)
+                vec_store(to + (i * SIZE_W + j) * POINT_FLOATS + c, half[j][i]);
+        }
+    }
+}
+
+NOINLINE void transform_input(const float *input, idx patch, float *data) {
+    place p = patch_place((uint32_t)patch);
+    for (idx phase = 0; phase < (idx)PHASES_H * PHASES_W; phase++) {
+        idx top = p.y * STRIDE_H - PAD_TOP + phase / PHASES_W * DILATION_H;
+        idx left = p.x * STRIDE_W - PAD_LEFT + phase % PHASES_W * DILATION_W;
+        transform_window(input + p.image * H * W * CI, top, left, data + phase * GROUP_CI, 1);
+    }
+}
+
+INLINE void multiply_tile(int rows, int vectors, const float *data, const float *filters,
+                          idx runs, idx depth, idx ahead, float *products) {
+    const float *patches[MR];
+    tile t;
+    tile_clear(&t, rows, vectors);
+    UNROLL
+    for (int i = 0; i < rows; i++)
+        patches[i] = data + (idx)i * DATA_FLOATS;
+    for (idx run = 0; run < runs; run++)
+        tile_accumulate(&t, rows, vectors, patches, run * PHASES_W * GROUP_CI,
+                        filters + run * depth * vectors * VECTOR_LANES, depth, ahead);
+    UNROLL
+    for (int i = 0; i < rows; i++) {
+        UNROLL
+        for (int j = 0; j < vectors; j++)
+            vec_store(products + (idx)i * PRODUCT_FLOATS + (idx)j * VECTOR_LANES, t.sums[i][j]);
+    }
+}
+
+/* While the tiles of one point run, each prefetches its share of the next point's filters. */
+NOINLINE void multiply_panel(const float *data, const float *filters, span tiles, idx panel,
+                             float *products) {
+    for (idx point = 0; point < POINTS; point++) {
+        idx runs = phases_h(point / SIZE_W), depth = phases_w(point % SIZE_W) * GROUP_CI;
+        idx floats = runs * depth * panel_vectors(panel) * VECTOR_LANES;
+        for (idx i = 0; i < tiles.end - tiles.first; i++)
+            WITH_TILE_SIZE(multiply_tile, tiles.first + i + 1 == ROW_TILES, panel + 1 == PANELS,
+                           data + i * MR * DATA_FLOATS + point * POINT_FLOATS, filters, runs, depth,
+                           4 * floats + i * depth * PREFETCH * 64,
+                           products + i * MR * PRODUCT_FLOATS + point * NR);
+        filters += floats;
+    }
+}
+
+NOINLINE void transform_output(const operands *shared, const float *products, idx patch, idx group,
+                               idx panel) {
+    const operands o = *shared;
+    place p = patch_place((uint32_t)patch);
+    for (idx c = 0; c < (idx)panel_vectors(panel) * VECTOR_LANES; c += VECTOR_LANES) {
+        idx lanes = lanes_from(panel * NR + c, GROUP_CO), channel = group * GROUP_CO + panel * NR + c;
+        vec half[PATCH_H][SIZE_W], bias = load_bias(&o, channel, lanes);
+        UNROLL
+        for (idx j = 0; j < SIZE_W; j++) {
+            vec m[SIZE_H];
+            UNROLL
+            for (idx i = 0; i < SIZE_H; i++)
+                m[i] = vec_load(products + (i * SIZE_W + j) * NR + c);
+            transform_products(m, SIZE_H, PATCH_H);
+            UNROLL
+            for (idx i = 0; i < PATCH_H; i++)
+                half[i][j] = m[i];
+        }
+        UNROLL
+        for (idx i = 0; i < PATCH_H; i++) {
+            transform_products(half[i], SIZE_W, PATCH_W);
+            UNROLL
+            for (idx j = 0; j < PATCH_W; j++) {
+                idx y = p.y + i * GAP_H, x = p.x + j * GAP_W;
+                if ((PATCHES_H * PATCH_H == OH || y < OH) && (PATCHES_W * PATCH_W == OW || x < OW))
+                    store_output(&o, ((p.image * OH + y) * OW + x) * CO + channel,
+                                 half[i][j] + bias, lanes);
+            }
+        }
+    }
+}
+
+static void run_block(const operands *o, span tiles, span jobs, float *data) {
+    float *products = data + BLOCK_TILES * MR * DATA_FLOATS;
+    idx first = tiles.first * MR, count = lesser(tiles.end * MR, ROWS) - first;
+    for (idx job = jobs.first; job < jobs.end; job++) {
+        idx group = job / PANELS, panel = job % PANELS;
+        for (idx i = 0; i < count && (panel == 0 || job == jobs.first); i++)
+            transform_input(o->input + group * GROUP_CI, first + i, data + i * DATA_FLOATS);
+        multiply_panel(data, o->packed + group * GROUP_FLOATS + panel * TOTAL_DEPTH * NR, tiles,
+                       panel, products);
+        for (idx i = 0; i < count; i++)
+            transform_output(o, products + i * PRODUCT_FLOATS, first + i, group, panel);
+    }
+}
+
+NOINLINE void run_part(const void *shared, span tiles, span jobs, idx part) {
+    const operands *o = shared;
+    idx count = tiles.end - tiles.first, blocks = (count + BLOCK_TILES - 1) / BLOCK_TILES;
+    for (idx block = 0; block < blocks; block++) {
+        span s = share(count, blocks, block);
+        run_block(o, (span){tiles.first + s.first, tiles.first + s.end}, jobs,
+                  o->workspace + part * PART_FLOATS);
+    }
+}

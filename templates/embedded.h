@@ -1,0 +1,12 @@
+/* The files that the build puts into the library: templates/builtin and the runner's abi.h. */
+#pragma once
+
+typedef struct {
+    const char *name; /* without the folder; NULL ends the table */
+    const unsigned char *text;
+} at_embedded_file;
+
+extern const at_embedded_file at_embedded_files[];
+
+/* The text of the file with this name, or NULL. */
+const char *at_embedded_text(const char *name);

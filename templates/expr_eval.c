@@ -1,0 +1,112 @@
+#include "templates/expr_tree.h"
+
+#include <math.h>
+
+static gint64 greatest_common_divisor(gint64 a, gint64 b) {
+    return b ? greatest_common_divisor(b, a % b) : a;
+}
+
+static gboolean divide_integers(at_op op, gint64 a, gint64 b, gint64 *result) {
+    if (b == 0 || (a == G_MININT64 && b == -1))
+        return FALSE;
+    gint64 ceiling = a / b + (a % b != 0 && (a < 0) == (b < 0));
+    if (op == AT_OP_ROUND_UP)
+        return !__builtin_mul_overflow(ceiling, b, result);
+    *result = op == AT_OP_CEIL_DIV ? ceiling : op == AT_OP_DIVIDE ? a / b : a % b;
+    return TRUE;
+}
+
+static gboolean raise_integer(gint64 base, gint64 exponent, gint64 *result) {
+    *result = 1;
+    for (gint64 i = 0; i < exponent && exponent < 64; i++)
+        if (__builtin_mul_overflow(*result, base, result))
+            return FALSE;
+    return exponent >= 0 && exponent < 64;
+}
+
+static gboolean apply_to_integers(at_op op, gint64 a, gint64 b, gint64 *result) {
+    switch (op) {
+    case AT_OP_ADD: return !__builtin_add_overflow(a, b, result);
+    case AT_OP_SUBTRACT: return !__builtin_sub_overflow(a, b, result);
+    case AT_OP_MULTIPLY: return !__builtin_mul_overflow(a, b, result);
+    case AT_OP_POWER: return raise_integer(a, b, result);
+    case AT_OP_SHIFT_LEFT:
+        return b >= 0 && b < 63 && !__builtin_mul_overflow(a, (gint64)1 << b, result);
+    case AT_OP_SHIFT_RIGHT: *result = a >> CLAMP(b, 0, 63); return b >= 0;
+    case AT_OP_GCD: *result = greatest_common_divisor(MAX(a, 0), MAX(b, 0)); return MIN(a, b) >= 0;
+    case AT_OP_BIT_OR: *result = a | b; return TRUE;
+    case AT_OP_BIT_XOR: *result = a ^ b; return TRUE;
+    case AT_OP_BIT_AND: *result = a & b; return TRUE;
+    case AT_OP_MIN: *result = MIN(a, b); return TRUE;
+    case AT_OP_MAX: *result = MAX(a, b); return TRUE;
+    default: return divide_integers(op, a, b, result);
+    }
+}
+
+static double apply_to_reals(at_op op, double a, double b) {
+    switch (op) {
+    case AT_OP_ADD: return a + b;
+    case AT_OP_SUBTRACT: return a - b;
+    case AT_OP_MULTIPLY: return a * b;
+    case AT_OP_DIVIDE: return a / b;
+    case AT_OP_REMAINDER: return fmod(a, b);
+    case AT_OP_POWER: return pow(a, b);
+    case AT_OP_MIN: return fmin(a, b);
+    case AT_OP_MAX: return fmax(a, b);
+    case AT_OP_CEIL_DIV: return ceil(a / b);
+    case AT_OP_ROUND_UP: return ceil(a / b) * b;
+    default: return NAN;
+    }
+}
+
+static gboolean is_less(at_value a, at_value b) {
+    if (a.kind == AT_VALUE_INTEGER && b.kind == AT_VALUE_INTEGER)
+        return a.integer < b.integer;
+    return at_value_number(a) < at_value_number(b);
+}
+
+static gboolean apply(at_op op, at_value a, at_value b, at_value *result) {
+    if (op == AT_OP_EQUAL || op == AT_OP_UNEQUAL) {
+        *result = at_integer(at_value_equal(a, b) == (op == AT_OP_EQUAL));
+        return TRUE;
+    }
+    if (a.kind == AT_VALUE_WORD || b.kind == AT_VALUE_WORD)
+        return FALSE;
+    switch (op) {
+    case AT_OP_LESS: *result = at_integer(is_less(a, b)); return TRUE;
+    case AT_OP_GREATER: *result = at_integer(is_less(b, a)); return TRUE;
+    case AT_OP_AT_MOST: *result = at_integer(!is_less(b, a)); return TRUE;
+    case AT_OP_AT_LEAST: *result = at_integer(!is_less(a, b)); return TRUE;
+    default: break;
+    }
+    if (a.kind == AT_VALUE_INTEGER && b.kind == AT_VALUE_INTEGER) {
+        *result = at_integer(0);
+        return apply_to_integers(op, a.integer, b.integer, &result->integer);
+    }
+    *result = at_real(apply_to_reals(op, at_value_number(a), at_value_number(b)));
+    return isfinite(result->real);
+}
+
+static gboolean eval(const at_node *nodes, int index, const at_value *slots, at_value *result) {
+    const at_node *node = &nodes[index];
+    if (node->op == AT_OP_CONSTANT || node->op == AT_OP_SLOT) {
+        *result = node->op == AT_OP_SLOT ? slots[node->operands[0]] : node->constant;
+        return TRUE;
+    }
+    at_value a, b;
+    if (!eval(nodes, node->operands[0], slots, &a))
+        return FALSE;
+    if (node->op == AT_OP_CHOOSE)
+        return eval(nodes, node->operands[at_value_is_true(a) ? 1 : 2], slots, result);
+    if (node->op != AT_OP_AND && node->op != AT_OP_OR)
+        return eval(nodes, node->operands[1], slots, &b) && apply(node->op, a, b, result);
+    gboolean decided = at_value_is_true(a) == (node->op == AT_OP_OR);
+    if (!decided && !eval(nodes, node->operands[1], slots, &a))
+        return FALSE;
+    *result = at_integer(at_value_is_true(a));
+    return TRUE;
+}
+
+gboolean at_expr_eval(const at_expr *expr, const at_value *slots, at_value *result) {
+    return eval(&g_array_index(expr->nodes, at_node, 0), expr->root, slots, result);
+}

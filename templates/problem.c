@@ -1,0 +1,78 @@
+#include "templates/problem.h"
+
+#include "templates/error.h"
+#include "templates/walk.h"
+
+static gboolean add_template(at_problem *problem, const char *path, GError **error) {
+    g_autoptr(at_template) template = at_template_read(path, error);
+    if (!template)
+        return FALSE;
+    const char *task = problem->workload->task->name;
+    if (!template->tasks->len)
+        return at_refuse(error, "%s names no task; add the line '#pragma autotune task %s'", path,
+                         task);
+    for (guint i = 0; i < template->tasks->len; i++)
+        if (!at_task_find(g_ptr_array_index(template->tasks, i), error)) {
+            g_prefix_error(error, "%s: ", path);
+            return FALSE;
+        }
+    for (guint i = 0; i < problem->templates->len; i++)
+        if (strcmp(((at_template *)g_ptr_array_index(problem->templates, i))->name,
+                   template->name) == 0)
+            return at_refuse(error, "there is a template named %s already; rename %s",
+                             template->name, path);
+    if (at_template_serves(template, task))
+        g_ptr_array_add(problem->templates, g_steal_pointer(&template));
+    return TRUE;
+}
+
+static gboolean add_spaces(at_problem *problem, GError **error) {
+    g_autoptr(GString) reasons = g_string_new(NULL);
+    for (guint i = 0; i < problem->templates->len; i++) {
+        g_autoptr(at_space) space =
+            at_template_space(g_ptr_array_index(problem->templates, i), problem->facts, error);
+        if (!space)
+            return FALSE;
+        g_autoptr(GError) reason = NULL;
+        g_autoptr(at_config) any = at_space_declared_default(space, &reason);
+        if (any)
+            g_ptr_array_add(problem->spaces, g_steal_pointer(&space));
+        else
+            g_string_append_printf(reasons, "%s %s", reasons->len ? ";" : ":", reason->message);
+    }
+    return problem->spaces->len ||
+           at_refuse(error, "no template covers %s %s%s", problem->workload->task->name,
+                     problem->workload->text, reasons->str);
+}
+
+at_problem *at_problem_new(const at_workload *workload, const at_setting *setting,
+                           const char *const *template_files, GError **error) {
+    g_autoptr(at_problem) problem = g_new(at_problem, 1);
+    *problem = (at_problem){workload, *setting, at_scope_copy(workload->facts),
+                            at_templates_builtin(workload->task->name),
+                            g_ptr_array_new_with_free_func((GDestroyNotify)at_space_free)};
+    at_target_add_facts(&setting->target, problem->facts);
+    at_scope_set_integer(problem->facts, "THREADS", setting->threads);
+    at_scope_set_integer(problem->facts, "COLD_CACHE", setting->cold_cache);
+    at_scope_set(problem->facts, "TOLERANCE", at_real(setting->tolerance));
+    for (const char *const *path = template_files; path && *path; path++)
+        if (!add_template(problem, *path, error))
+            return NULL;
+    return add_spaces(problem, error) ? g_steal_pointer(&problem) : NULL;
+}
+
+void at_problem_free(at_problem *problem) {
+    g_ptr_array_unref(problem->spaces);
+    g_ptr_array_unref(problem->templates);
+    at_scope_free(problem->facts);
+    g_free(problem);
+}
+
+const at_space *at_problem_space(const at_problem *problem, const char *name) {
+    for (guint i = 0; i < problem->spaces->len; i++) {
+        const at_space *space = g_ptr_array_index(problem->spaces, i);
+        if (strcmp(space->name, name) == 0)
+            return space;
+    }
+    return NULL;
+}

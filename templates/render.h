@@ -1,0 +1,26 @@
+/* The one renderer: a configuration of a template as self-contained C. Its file-scope names get
+ * a prefix and its macros end with it, so any number of renderings can share a file. */
+#pragma once
+
+#include "templates/config.h"
+
+typedef struct {
+    /* `kernel` gets this name; any other file-scope name x becomes NAME_x. */
+    const char *name;
+    /* The functions that the template must define, ending with NULL. What they do not need is
+     * left out. */
+    const char *const *entry_points;
+    /* Run-time knobs are read from the array NAME_runtime, and the compiler's messages point into
+     * the template. Otherwise every knob is a constant. */
+    gboolean for_trials;
+} at_render_options;
+
+/* Appends to `out`. */
+gboolean at_render(const at_config *config, const at_render_options *options, GString *out,
+                   GError **error);
+
+/* The gint64 values that make a rendering for trials behave as `config`, for NAME_runtime. */
+GArray *at_runtime_values(const at_config *config);
+
+/* Whether the function `entry_point` depends on a run-time knob. */
+gboolean at_render_varies(const at_config *config, const char *entry_point);

@@ -1,0 +1,49 @@
+/* How a workload's kernel is called. Its header, the harness that checks it and the code that
+ * calls it in a trial are all written from this. */
+#pragma once
+
+#include <glib.h>
+
+enum { AT_MAX_ARGUMENTS = 8, AT_MAX_RANK = 4 };
+
+typedef enum { AT_F32, AT_I8, AT_I32 } at_type;
+
+typedef enum {
+    AT_INPUT,
+    AT_IGNORED, /* an input that this workload does not read */
+    AT_WEIGHTS, /* given once to NAME_pack; the kernel gets them packed */
+    AT_OUTPUT,
+} at_role;
+
+typedef struct {
+    const char *name;
+    at_type type;
+    at_role role;
+    gint64 extents[AT_MAX_RANK]; /* outermost first; 0 ends a shorter list */
+    double low, high;            /* the range of the random values that a check gives it */
+} at_argument;
+
+/* The workspace follows the arguments. */
+typedef struct {
+    at_argument arguments[AT_MAX_ARGUMENTS];
+    guint count;
+    double depth; /* multiply-adds for each element of the output */
+} at_signature;
+
+void at_signature_add(at_signature *signature, at_argument argument);
+
+/* The argument with this role, or NULL. */
+const at_argument *at_signature_find(const at_signature *signature, at_role role);
+
+/* The functions that a template must define, ending with NULL. */
+const char *const *at_signature_entry_points(const at_signature *signature);
+
+/* Appends their prototypes, under `name`. */
+void at_signature_write_prototypes(const at_signature *signature, const char *name, GString *out);
+
+/* As reals, which cannot overflow. */
+double at_argument_elements(const at_argument *argument);
+double at_signature_bytes(const at_signature *signature);
+double at_signature_flops(const at_signature *signature);
+
+const char *at_type_c_name(at_type type);

@@ -1,0 +1,94 @@
+#include "templates/source.h"
+
+#include "templates/error.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+static void clear_line(gpointer line) {
+    g_free(((at_line *)line)->text);
+}
+
+GArray *at_lines_new(void) {
+    GArray *lines = g_array_new(FALSE, FALSE, sizeof(at_line));
+    g_array_set_clear_func(lines, clear_line);
+    return lines;
+}
+
+void at_lines_add(GArray *lines, const at_line *origin, char *text) {
+    at_line line = {NULL, origin->file, origin->number, {AT_TOKEN_END, "", 0}};
+    line.text = text;
+    const char *cursor = text;
+    if (at_token_accept(&cursor, "#"))
+        line.directive = at_token_next(&cursor);
+    g_array_append_val(lines, line);
+}
+
+at_source *at_source_new(const char *path, const char *text) {
+    at_source *source = g_new(at_source, 1);
+    *source = (at_source){g_strdup(path), at_lines_new()};
+    at_line origin = {.file = source->path, .number = 1};
+    while (*text) {
+        const char *start = text;
+        while (at_token_read(&text).kind > AT_TOKEN_NEWLINE) {
+        }
+        GString *line = g_string_new_len(start, text - start);
+        if (text[-1] != '\n')
+            g_string_append_c(line, '\n');
+        at_lines_add(source->lines, &origin, g_string_free(line, FALSE));
+        for (; start < text; start++)
+            origin.number += *start == '\n';
+    }
+    return source;
+}
+
+void at_source_free(at_source *source) {
+    g_array_unref(source->lines);
+    g_free(source->path);
+    g_free(source);
+}
+
+const char *at_line_pragma(const at_line *line) {
+    const char *cursor = at_line_arguments(line);
+    return at_token_is(line->directive, "pragma") && at_token_accept(&cursor, "autotune") ? cursor
+                                                                                          : NULL;
+}
+
+gboolean at_line_opens_conditional(const at_line *line) {
+    static const char *const openers[] = {"if", "ifdef", "ifndef", NULL};
+    return at_token_is_any(line->directive, openers);
+}
+
+gboolean at_line_blame(const at_line *line, GError **error) {
+    g_prefix_error(error, "%s:%d: ", line->file, line->number);
+    return FALSE;
+}
+
+static gboolean read_bounded(const char *path, GString *text, GError **error) {
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        return at_refuse(error, "cannot read %s: %s", path, g_strerror(errno));
+    char chunk[1 << 14];
+    for (size_t got; text->len <= AT_MAX_TEXT_BYTES && (got = fread(chunk, 1, sizeof chunk, file));)
+        g_string_append_len(text, chunk, (gssize)got);
+    int problem = ferror(file) ? errno : 0;
+    (void)fclose(file);
+    if (problem)
+        return at_refuse(error, "cannot read %s: %s", path, g_strerror(problem));
+    if (text->len > AT_MAX_TEXT_BYTES)
+        return at_refuse(error, "%s is larger than the limit of %d MiB", path,
+                         AT_MAX_TEXT_BYTES >> 20);
+    return strlen(text->str) == text->len ||
+           at_refuse(error, "%s is not plain text; save it as UTF-8", path);
+}
+
+char *at_read_text(const char *path, GError **error) {
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (!read_bounded(path, text, error))
+        return NULL;
+    GString *clean = g_string_sized_new(text->len);
+    for (const char *p = text->str + (g_str_has_prefix(text->str, "\xEF\xBB\xBF") ? 3 : 0); *p; p++)
+        if (p[0] != '\r' || p[1] != '\n')
+            g_string_append_c(clean, *p == '\r' ? '\n' : *p);
+    return g_string_free(clean, FALSE);
+}

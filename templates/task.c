@@ -1,0 +1,25 @@
+#include "templates/task.h"
+
+#include "templates/error.h"
+
+extern const at_task at_task_conv2d, at_task_dense;
+
+const at_task *const at_tasks[] = {&at_task_conv2d, &at_task_dense, NULL};
+
+const at_task *at_task_find(const char *name, GError **error) {
+    g_autoptr(GString) known = g_string_new(NULL);
+    for (const at_task *const *task = at_tasks; *task; task++) {
+        if (g_ascii_strcasecmp((*task)->name, name) == 0)
+            return *task;
+        g_string_append_printf(known, "%s%s", known->len ? ", " : "", (*task)->name);
+    }
+    at_refuse(error, "unknown task '%s'; there are %s", name, known->str);
+    return NULL;
+}
+
+char *at_task_keys_text(const at_task *task) {
+    GString *text = g_string_new(NULL);
+    for (const at_shape_key *key = task->keys; key->name; key++)
+        g_string_append_printf(text, "%s%s", text->len ? " " : "", key->name);
+    return g_string_free(text, FALSE);
+}

@@ -1,0 +1,156 @@
+#include "templates/template.h"
+
+#include "templates/embedded.h"
+#include "templates/error.h"
+#include "templates/preprocess.h"
+
+enum { MAX_FILES = 200, DIGEST_DIGITS = 16 };
+
+static const char builtin_prefix[] = "<autotune>/";
+
+const char *at_embedded_text(const char *name) {
+    for (const at_embedded_file *file = at_embedded_files; file->name; file++)
+        if (strcmp(file->name, name) == 0)
+            return (const char *)file->text;
+    return NULL;
+}
+
+/* A header beside the file that asks for it, else a built-in one, else none: the compiler's. */
+static char *find_header(const at_line *line) {
+    at_token quoted = at_token_peek(at_line_arguments(line));
+    if (!at_token_is(line->directive, "include") || quoted.start[0] != '"' || quoted.length < 2)
+        return NULL;
+    g_autofree char *name = g_strndup(quoted.start + 1, quoted.length - 2);
+    if (!g_str_has_prefix(line->file, builtin_prefix)) {
+        g_autofree char *asker = g_canonicalize_filename(line->file, NULL);
+        g_autofree char *folder = g_path_get_dirname(asker);
+        g_autofree char *beside = g_canonicalize_filename(name, folder);
+        if (g_file_test(beside, G_FILE_TEST_IS_REGULAR))
+            return g_steal_pointer(&beside);
+    }
+    return at_embedded_text(name) ? g_strconcat(builtin_prefix, name, NULL) : NULL;
+}
+
+static void digest_line(GChecksum *digest, const at_line *line) {
+    g_autofree char *code = at_tokens_text(line->text, line->text + strlen(line->text));
+    if (!*code)
+        return;
+    g_checksum_update(digest, (const guchar *)code, -1);
+    g_checksum_update(digest, (const guchar *)(line->directive.length ? "\n" : " "), 1);
+}
+
+static const at_source *load(at_template *template, const char *path, GChecksum *digest,
+                             GError **error) {
+    at_source *source = g_hash_table_lookup(template->sources, path);
+    if (source)
+        return source;
+    if (g_hash_table_size(template->sources) == MAX_FILES) {
+        at_refuse(error, "a template may have at most %d files", MAX_FILES);
+        return NULL;
+    }
+    g_autofree char *text = g_str_has_prefix(path, builtin_prefix)
+                                ? g_strdup(at_embedded_text(path + strlen(builtin_prefix)))
+                                : at_read_text(path, error);
+    if (!text)
+        return NULL;
+    source = at_source_new(path, text);
+    g_hash_table_insert(template->sources, source->path, source);
+    for (guint i = 0; i < source->lines->len; i++) {
+        at_line *line = &g_array_index(source->lines, at_line, i);
+        digest_line(digest, line);
+        g_autofree char *header = find_header(line);
+        const at_source *included = header ? load(template, header, digest, error) : NULL;
+        if (header && !included)
+            return NULL;
+        if (included)
+            g_hash_table_insert(template->includes, line, (gpointer)included);
+    }
+    return source;
+}
+
+static void read_tasks(at_template *template) {
+    for (guint i = 0; i < template->main->lines->len; i++) {
+        const char *cursor = at_line_pragma(&g_array_index(template->main->lines, at_line, i));
+        if (!cursor || !at_token_accept(&cursor, "task"))
+            continue;
+        do
+            g_ptr_array_add(template->tasks, at_token_text(at_token_next(&cursor)));
+        while (at_token_accept(&cursor, ","));
+    }
+}
+
+at_template *at_template_read(const char *path, GError **error) {
+    g_autoptr(at_template) template = g_new0(at_template, 1);
+    g_autofree char *file = g_path_get_basename(path);
+    template->name = g_utf8_make_valid(file, (gssize)strlen(file) - (g_str_has_suffix(file, ".c") ? 2 : 0));
+    template->tasks = g_ptr_array_new_with_free_func(g_free);
+    template->sources =
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)at_source_free);
+    template->includes = g_hash_table_new(NULL, NULL);
+    g_autoptr(GChecksum) digest = g_checksum_new(G_CHECKSUM_SHA256);
+    template->main = load(template, path, digest, error);
+    if (!template->main)
+        return NULL;
+    template->digest = g_strndup(g_checksum_get_string(digest), DIGEST_DIGITS);
+    read_tasks(template);
+    return g_steal_pointer(&template);
+}
+
+at_template *at_template_builtin(const char *file) {
+    g_autofree char *path = g_strconcat(builtin_prefix, file, NULL);
+    return at_template_read(path, NULL);
+}
+
+GPtrArray *at_templates_builtin(const char *task) {
+    GPtrArray *templates = g_ptr_array_new_with_free_func((GDestroyNotify)at_template_free);
+    for (const at_embedded_file *file = at_embedded_files; file->name; file++) {
+        g_autoptr(at_template) template =
+            strstr((const char *)file->text, "#pragma autotune task")
+                ? at_template_builtin(file->name)
+                : NULL;
+        if (template && at_template_serves(template, task))
+            g_ptr_array_add(templates, g_steal_pointer(&template));
+    }
+    return templates;
+}
+
+void at_template_free(at_template *template) {
+    g_hash_table_unref(template->includes);
+    g_hash_table_unref(template->sources);
+    g_ptr_array_unref(template->tasks);
+    g_free(template->digest);
+    g_free(template->name);
+    g_free(template);
+}
+
+gboolean at_template_serves(const at_template *template, const char *task) {
+    return g_ptr_array_find_with_equal_func(template->tasks, task, g_str_equal, NULL);
+}
+
+static gboolean declare(const at_line *line, gpointer space, GError **error) {
+    static const struct {
+        const char *keyword;
+        gboolean (*add)(at_space *space, const char *text, GError **error);
+    } pragmas[] = {
+        {"knob", at_space_add_knob},         {"require", at_space_add_constraint},
+        {"let", at_space_add_derived},       {"feature", at_space_add_feature},
+        {"estimate", at_space_set_estimate},
+    };
+    const char *cursor = at_line_pragma(line);
+    if (!cursor)
+        return TRUE;
+    at_token keyword = at_token_next(&cursor);
+    for (guint i = 0; i < G_N_ELEMENTS(pragmas); i++)
+        if (at_token_is(keyword, pragmas[i].keyword))
+            return pragmas[i].add(space, cursor, error);
+    return at_token_is(keyword, "task") || at_token_is(keyword, "loops") ||
+           at_token_unexpected(keyword, "task, knob, require, let, feature, estimate or loops",
+                               error);
+}
+
+at_space *at_template_space(const at_template *template, const at_scope *facts, GError **error) {
+    g_autoptr(at_space) space = at_space_new(template->name, facts);
+    space->template = template;
+    return at_preprocess(template, space, NULL, declare, space, error) ? g_steal_pointer(&space)
+                                                                       : NULL;
+}

@@ -1,0 +1,31 @@
+/* A template: a C file, with the headers that it includes in quotes. */
+#pragma once
+
+#include "templates/source.h"
+#include "templates/space.h"
+
+struct at_template {
+    char *name;   /* the file's, without folder and extension */
+    char *digest; /* of the code of all its files; comments and layout do not count */
+    GPtrArray *tasks;
+    const at_source *main;
+    GHashTable *sources;  /* by path */
+    GHashTable *includes; /* from an #include line to the source that it stands for */
+};
+
+at_template *at_template_read(const char *path, GError **error);
+
+/* `file` is the name of a file in templates/builtin. */
+at_template *at_template_builtin(const char *file);
+
+/* The built-in templates that serve `task`. The array owns them. */
+GPtrArray *at_templates_builtin(const char *task);
+
+void at_template_free(at_template *template);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(at_template, at_template_free)
+
+gboolean at_template_serves(const at_template *template, const char *task);
+
+/* The space that the template declares, given `facts` about the workload and the target. The
+ * template must outlive it. */
+at_space *at_template_space(const at_template *template, const at_scope *facts, GError **error);

@@ -1,0 +1,132 @@
+/* One backtracking walk; its uses differ in the order in which they offer a knob's values. */
+#include "templates/walk.h"
+
+#include "templates/error.h"
+
+enum { UNIFORM_ATTEMPTS = 200, RESTARTS = 50, SHORT_WALK = 2000, LONG_WALK = 20000000 };
+
+typedef enum { NEAREST_FIRST, DECLARED_FIRST, SHUFFLED, GRID } value_order;
+
+typedef struct {
+    const at_space *space;
+    value_order order;
+    const at_config *guide; /* to stay near; on a grid, to pass */
+    at_knob_set pinned;
+    GRand *rand;
+    gint64 steps_left;
+    at_config *found;
+    const at_rule *blame; /* what stopped the walk where it came furthest */
+    guint blame_depth;
+    at_frame frame;
+} walk;
+
+/* start, start - 1, start + 1, start - 2, ..., then on along the side that has values left. */
+static guint spiral(guint start, guint count, guint step) {
+    guint both_sides = 2 * MIN(start, count - 1 - start);
+    if (step > both_sides)
+        return 2 * start == both_sides ? step : count - 1 - step;
+    return step % 2 ? start - (step + 1) / 2 : start + step / 2;
+}
+
+static guint first_choice(walk *w, guint depth) {
+    const at_knob *knob = at_space_knob(w->space, depth);
+    at_value value;
+    switch (w->order) {
+    case SHUFFLED: return g_rand_int_range(w->rand, 0, (gint32)knob->values->len);
+    case DECLARED_FIRST:
+        return knob->preferred && at_expr_eval(knob->preferred, w->frame.slots, &value)
+                   ? at_knob_nearest(knob, value)
+                   : 0;
+    default: return w->guide ? w->guide->choices[depth] : 0;
+    }
+}
+
+static guint nth_choice(const walk *w, guint first, guint count, guint step) {
+    const guint64 prime = 2654435761U; /* above any count, so its multiples visit every value */
+    if (w->order == SHUFFLED)
+        return (first + step * prime) % count;
+    return w->order == GRID ? first + step : spiral(first, count, step);
+}
+
+static gboolean descend(walk *w, guint depth) {
+    if (depth == w->space->knobs->len)
+        return w->order != GRID || !w->guide;
+    guint count = at_space_knob(w->space, depth)->values->len, first = first_choice(w, depth);
+    guint steps = w->pinned >> depth & 1 ? 1 : w->order == GRID ? count - first : count;
+    for (guint step = 0; step < steps && w->steps_left-- > 0; step++) {
+        w->found->choices[depth] = nth_choice(w, first, count, step);
+        const at_rule *broken =
+            at_frame_assign(&w->frame, w->space, depth, w->found->choices[depth]);
+        if (!broken && descend(w, depth + 1))
+            return TRUE;
+        if (broken && depth >= w->blame_depth) {
+            w->blame = broken;
+            w->blame_depth = depth;
+        }
+        if (w->order == GRID)
+            w->guide = NULL; /* passed */
+    }
+    return FALSE;
+}
+
+static void start(walk *w, const at_space *space, value_order order, const at_config *guide,
+                  gint64 steps) {
+    memset(w, 0, offsetof(walk, frame));
+    w->space = space;
+    w->order = order;
+    w->guide = guide;
+    w->steps_left = steps;
+    w->blame = space->ruled_out_by;
+    at_frame_start(&w->frame, space);
+}
+
+static at_config *finish(walk *w) {
+    g_autoptr(at_config) found = at_config_new(w->space);
+    w->found = found;
+    return !w->space->ruled_out_by && descend(w, 0) ? g_steal_pointer(&found) : NULL;
+}
+
+at_config *at_space_sample(const at_space *space, GRand *rand) {
+    at_config *found = NULL;
+    for (int attempt = 0; !found && attempt < UNIFORM_ATTEMPTS + RESTARTS; attempt++) {
+        walk w;
+        start(&w, space, SHUFFLED, NULL, LONG_WALK / RESTARTS);
+        w.rand = rand;
+        w.pinned = attempt < UNIFORM_ATTEMPTS ? ~(at_knob_set)0 : 0; /* no second choices */
+        found = finish(&w);
+    }
+    return found;
+}
+
+at_config *at_config_repair(const at_config *wanted) {
+    walk w;
+    start(&w, wanted->space, NEAREST_FIRST, wanted, LONG_WALK);
+    return finish(&w);
+}
+
+at_config *at_config_repair_around(const at_config *wanted, guint pinned) {
+    walk w;
+    start(&w, wanted->space, NEAREST_FIRST, wanted, SHORT_WALK);
+    w.pinned = (at_knob_set)1 << pinned;
+    return finish(&w);
+}
+
+at_config *at_space_declared_default(const at_space *space, GError **error) {
+    walk w;
+    start(&w, space, DECLARED_FIRST, NULL, LONG_WALK);
+    at_config *found = finish(&w);
+    if (!found && w.steps_left < 0) {
+        g_autoptr(GRand) rand = g_rand_new_with_seed(0);
+        found = at_space_sample(space, rand);
+    }
+    if (!found)
+        at_refuse(error, "no configuration of %s %s '%s'", space->name,
+                  w.steps_left < 0 ? "was found that meets" : "meets", w.blame->text);
+    return found;
+}
+
+at_config *at_space_next(const at_space *space, const at_config *previous) {
+    walk w;
+    start(&w, space, GRID, previous, LONG_WALK);
+    return finish(&w);
+}

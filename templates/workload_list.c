@@ -1,0 +1,118 @@
+#include "templates/workload_list.h"
+
+#include "templates/error.h"
+#include "templates/shape.h"
+#include "templates/source.h"
+
+enum { COUNT, NAME, DTYPE, LAYOUT, EPILOGUE, OPTIONS };
+
+typedef struct {
+    GPtrArray *workloads;
+    GHashTable *by_text;
+    GHashTable *names;
+    const at_workload_spec *defaults;
+} list;
+
+static int find_option(const char *setting) {
+    static const char *const keys[OPTIONS] = {"count=", "name=", "dtype=", "layout=", "epilogue="};
+    for (int option = 0; option < OPTIONS; option++)
+        if (g_ascii_strncasecmp(setting, keys[option], strlen(keys[option])) == 0)
+            return option;
+    return -1;
+}
+
+/* Commas separate the steps of an epilogue as well as the settings of a line. */
+static gboolean is_epilogue_step(const char *setting) {
+    return !strchr(setting, '=') || g_ascii_strncasecmp(setting, "clamp=", 6) == 0;
+}
+
+static gboolean sort_settings(char **settings, GString *shape, GStringChunk *texts,
+                              const char *options[OPTIONS], GError **error) {
+    int last = -1;
+    for (; *settings; settings++) {
+        int option = find_option(*settings);
+        if (option >= 0 && options[option])
+            return at_refuse(error, "'%.40s' repeats an option; leave one out", *settings);
+        if (option >= 0) {
+            options[option] = strchr(*settings, '=') + 1;
+        } else if (last == EPILOGUE && is_epilogue_step(*settings)) {
+            g_autofree char *steps = g_strconcat(options[EPILOGUE], ",", *settings, NULL);
+            options[option = EPILOGUE] = g_string_chunk_insert(texts, steps);
+            if (strlen(steps) > 200)
+                break; /* no such epilogue is valid, and reading it will say why */
+        } else {
+            g_string_append_printf(shape, "%s,", *settings);
+        }
+        last = option;
+    }
+    return TRUE;
+}
+
+static gboolean add_name(list *l, at_workload *workload, const char *name, GError **error) {
+    if (!at_is_identifier(name))
+        return at_refuse(error, "name '%.40s' must be a C identifier: letters, digits and _", name);
+    if (!g_hash_table_add(l->names, g_strdup(name)))
+        return at_refuse(error, "an earlier line has the name %s too", name);
+    g_ptr_array_add(workload->names, g_strdup(name));
+    return TRUE;
+}
+
+static gboolean add_workload(list *l, const at_workload_spec *spec, const char *options[OPTIONS],
+                             GError **error) {
+    g_autoptr(at_workload) fresh = at_workload_new(spec, error);
+    if (!fresh || (options[COUNT] &&
+                   !at_parse_integer("count", options[COUNT], 1, G_MAXINT32, &fresh->count, error)))
+        return FALSE;
+    g_autofree char *text = g_strconcat(fresh->task->name, " ", fresh->text, NULL);
+    at_workload *workload = g_hash_table_lookup(l->by_text, text);
+    if (workload) {
+        workload->count += fresh->count;
+    } else if (l->workloads->len == AT_MAX_WORKLOADS) {
+        return at_refuse(error, "more than %d distinct workloads; split the file", AT_MAX_WORKLOADS);
+    } else {
+        workload = g_steal_pointer(&fresh);
+        g_ptr_array_add(l->workloads, workload);
+        g_hash_table_insert(l->by_text, g_steal_pointer(&text), workload);
+    }
+    return !options[NAME] || add_name(l, workload, options[NAME], error);
+}
+
+static gboolean read_line(list *l, char *line, GError **error) {
+    line[strcspn(line, "#")] = '\0';
+    g_auto(GStrv) settings = at_split_settings(line);
+    if (!settings[0])
+        return TRUE;
+    g_autoptr(GString) shape = g_string_new(NULL);
+    g_autoptr(GStringChunk) texts = g_string_chunk_new(64);
+    const char *options[OPTIONS] = {NULL};
+    if (!sort_settings(settings + 1, shape, texts, options, error))
+        return FALSE;
+    at_workload_spec spec = {settings[0], shape->str,
+                             options[LAYOUT] ? options[LAYOUT] : l->defaults->layout,
+                             options[DTYPE] ? options[DTYPE] : l->defaults->dtype,
+                             options[EPILOGUE] ? options[EPILOGUE] : l->defaults->epilogue};
+    return add_workload(l, &spec, options, error);
+}
+
+GPtrArray *at_workloads_read(const char *path, const at_workload_spec *defaults, GError **error) {
+    g_autofree char *text = at_read_text(path, error);
+    if (!text)
+        return NULL;
+    g_autoptr(GPtrArray) workloads =
+        g_ptr_array_new_with_free_func((GDestroyNotify)at_workload_free);
+    g_autoptr(GHashTable) by_text = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    list l = {workloads, by_text, names, defaults};
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    for (int i = 0; lines[i]; i++)
+        if (!read_line(&l, lines[i], error)) {
+            g_prefix_error(error, "%s:%d: ", path, i + 1);
+            return NULL;
+        }
+    if (!workloads->len) {
+        at_refuse(error, "%s names no workload; write one a line, as in 'conv2d %s'", path,
+                  at_tasks[0]->default_shape);
+        return NULL;
+    }
+    return g_steal_pointer(&workloads);
+}

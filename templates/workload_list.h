@@ -1,0 +1,11 @@
+/* Files of workloads, a line each: `TASK SHAPE [count=N] [dtype=] [layout=] [epilogue=] [name=]`. */
+#pragma once
+
+#include "templates/workload.h"
+
+enum { AT_MAX_WORKLOADS = 10000 };
+
+/* Lines that name one workload become one entry, with their counts summed and all their names.
+ * `defaults` gives the layout, dtype and epilogue of lines that have none. The array owns its
+ * workloads. */
+GPtrArray *at_workloads_read(const char *path, const at_workload_spec *defaults, GError **error);

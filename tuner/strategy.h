@@ -1,0 +1,37 @@
+/* A strategy only proposes and learns; the search owns the budget. A new one is a file that fills
+ * in an at_strategy, and a row in strategy.c. */
+#pragma once
+
+#include "tuner/ledger.h"
+
+/* What a strategy may know, and where its proposals go. */
+typedef struct {
+    at_ledger *ledger;
+    GRand *rand;
+    guint width;         /* how many new builds a round can use at once */
+    gint64 trial_budget; /* of the whole search; -1 where trials are not what is scarce */
+    double build_seconds, run_seconds; /* the mean for a build and for a trial; 0 at first */
+    GPtrArray *round;                  /* the configurations proposed for this round */
+    guint room;                        /* how many it may hold */
+} at_field;
+
+/* Takes over `config`, which may be NULL. FALSE unless it is new and there is room. */
+gboolean at_field_propose(at_field *field, at_config *config);
+
+/* Proposes up to `count` draws from the ledger, the spaces taking turns. */
+void at_field_propose_draws(at_field *field, guint count, gboolean random);
+
+typedef struct {
+    const char *name, *summary;
+    void *(*start)(at_field *field); /* optional, with `learn` and `finish` */
+    /* Proposing nothing ends the search. */
+    void (*propose)(void *state, at_field *field);
+    /* A lower `loss` is better; NAN is a failure. */
+    void (*learn)(void *state, const at_config *config, double loss);
+    void (*finish)(void *state);
+} at_strategy;
+
+/* The default comes first; NULL ends the list. */
+extern const at_strategy *const at_strategies[];
+
+const at_strategy *at_strategy_find(const char *name, GError **error);
