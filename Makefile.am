@@ -59,4 +59,15 @@ embedded.c: $(embedded_files) build-aux/embed Makefile
 	$(AM_V_GEN)(cd $(srcdir) && $(SHELL) build-aux/embed $(embedded_files)) >$@.tmp && mv $@.tmp $@
 
 CLEANFILES = embedded.c
-EXTRA_DIST = $(embedded_files) build-aux/embed
+dist_doc_DATA = README.md CHANGELOG.md
+EXTRA_DIST = $(embedded_files) build-aux/embed dev docs examples tests/templates
+
+check_PROGRAMS = tests/suite
+tests_suite_SOURCES = \
+	tests/suite.c tests/suite.h tests/test_command.c tests/test_expr.c tests/test_kernels.c \
+	tests/test_log.c tests/test_measure.c tests/test_render.c tests/test_search.c \
+	tests/test_space.c tests/test_workload.c
+tests_suite_LDADD = libautotune.a $(DEPS_LIBS)
+TESTS = tests/suite
+LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
+AM_TESTS_ENVIRONMENT = LC_ALL=C; export LC_ALL;

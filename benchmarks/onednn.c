@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* onednn.py fills this in. */
 typedef struct {
@@ -40,7 +41,9 @@ static void must(dnnl_status_t status) {
 
 static dnnl_memory_desc_t describe(int rank, const dnnl_dim_t *dims, dnnl_format_tag_t tag) {
     dnnl_memory_desc_t descriptor;
-    must(dnnl_memory_desc_create_with_tag(&descriptor, rank, dims, dnnl_f32, tag));
+    dnnl_dims_t all = {0};
+    memcpy(all, dims, rank * sizeof *dims);
+    must(dnnl_memory_desc_create_with_tag(&descriptor, rank, all, dnnl_f32, tag));
     return descriptor;
 }
 
@@ -124,6 +127,9 @@ static dnnl_primitive_attr_t describe_epilogue(const job *j, const layouts *l) {
 static dnnl_status_t make_plan(dnnl_primitive_desc_t *plan, const job *j, const layouts *l) {
     dnnl_primitive_attr_t attributes = describe_epilogue(j, l);
     dnnl_memory_desc_t bias = j->bias ? l->bias : NULL;
+    const dnnl_dims_t stride = {j->stride[0], j->stride[1]};
+    const dnnl_dims_t before = {j->pad_before[0], j->pad_before[1]};
+    const dnnl_dims_t after = {j->pad_after[0], j->pad_after[1]};
     const dnnl_dims_t gaps = {j->dilation[0] - 1, j->dilation[1] - 1};
     if (j->method == MATMUL)
         return dnnl_matmul_primitive_desc_create(plan, engine, l->asked_input, l->asked_weights,
@@ -134,8 +140,7 @@ static dnnl_status_t make_plan(dnnl_primitive_desc_t *plan, const job *j, const 
             l->asked_output, attributes);
     return dnnl_convolution_forward_primitive_desc_create(
         plan, engine, dnnl_forward_inference, dnnl_convolution_auto, l->asked_input,
-        l->asked_weights, bias, l->asked_output, j->stride, gaps, j->pad_before, j->pad_after,
-        attributes);
+        l->asked_weights, bias, l->asked_output, stride, gaps, before, after, attributes);
 }
 
 /* `given` itself if the plan takes its layout, else a new tensor in the plan's. */
@@ -144,7 +149,8 @@ static dnnl_memory_t as_planned(dnnl_primitive_desc_t plan, dnnl_query_t which,
     const_dnnl_memory_desc_t wanted = dnnl_primitive_desc_query_md(plan, which, 0), have = NULL;
     if (given)
         must(dnnl_memory_get_memory_desc(given, &have));
-    return given && dnnl_memory_desc_equal(wanted, have) ? given : wrap(wanted, DNNL_MEMORY_ALLOCATE);
+    return given && dnnl_memory_desc_equal(wanted, have) ? given
+                                                         : wrap(wanted, DNNL_MEMORY_ALLOCATE);
 }
 
 bool onednn_prepare(const job *j) {
@@ -169,7 +175,8 @@ bool onednn_prepare(const job *j) {
     if (j->bias)
         bind(&work, DNNL_ARG_BIAS, wrap(l.bias, j->bias));
     if (j->residual)
-        bind(&work, DNNL_ARG_ATTR_MULTIPLE_POST_OP(0) | DNNL_ARG_SRC_1, wrap(l.output, j->residual));
+        bind(&work, DNNL_ARG_ATTR_MULTIPLE_POST_OP(0) | DNNL_ARG_SRC_1,
+             wrap(l.output, j->residual));
     if (source != input)
         steps[step_count++] = reorder(input, source);
     steps[step_count++] = work;

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+
 from native import BUILD, address, build_driver
 from race import Contestant, Kernel
 from workload import Tensors, aligned

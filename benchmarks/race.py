@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from multiprocessing.connection import Connection
 
 import numpy as np
+
 from workload import Array, Tensors, Workload
 
 SAMPLE_SECONDS = 2e-4

@@ -65,14 +65,9 @@ class Workload:
         if self.task != "conv2d":
             return Geometry(size("b"), 1, size("m"), size("k"), size("n"), 1, 1)
         k = size("k")
-        return Geometry(
-            *(size(key) for key in ("n", "h", "w", "ci", "co")),
-            *(size("kh", k), size("kw", k)),
-            *self.sizes("stride", 2, 1),
-            *self.sizes("pad", 4, 0),
-            *self.sizes("dilation", 2, 1),
-            *(size("groups"),),
-        )
+        sizes = [size(key) for key in ("n", "h", "w", "ci", "co")] + [size("kh", k), size("kw", k)]
+        sizes += self.sizes("stride", 2, 1) + self.sizes("pad", 4, 0) + self.sizes("dilation", 2, 1)
+        return Geometry(*sizes, *self.sizes("groups", 1, 1))
 
 
 @dataclass(frozen=True)

@@ -4,13 +4,13 @@
 #include "measure/compiler.h"
 #include "templates/error.h"
 
-static struct {
-    char *name, *output;
-} given;
+static struct { char *name, *output; } given;
 
 static const GOptionEntry options[] = {
-    AT_TEXT_OPTION("name", 0, &given.name, "NAME", "The kernel's (default: the task's); for many, NAME_1, ..."),
-    AT_TEXT_OPTION("output", 'o', &given.output, "FILE", "A .c, .o, .a or .so; the .h goes beside it"),
+    AT_TEXT_OPTION("name", 0, &given.name, "NAME",
+                   "The kernel's (default: the task's); for many, NAME_1, ..."),
+    AT_TEXT_OPTION("output", 'o', &given.output, "FILE",
+                   "A .c, .o, .a or .so; the .h goes beside it"),
     {0},
 };
 
@@ -21,7 +21,7 @@ static void add_kernels(const at_request *request, guint index, at_kernel kernel
     const char *stem = given.name ? given.name : workload->task->name;
     g_autofree char *numbered = g_strdup_printf("%s_%u", stem, index + 1);
     for (guint i = 0; i < MAX(workload->names->len, 1); i++) {
-        kernel.name = workload->names->len    ? g_ptr_array_index(workload->names, i)
+        kernel.name = workload->names->len      ? g_ptr_array_index(workload->names, i)
                       : request->workloads_file ? g_string_chunk_insert(names, numbered)
                                                 : stem;
         g_array_append_val(kernels, kernel);
@@ -44,7 +44,8 @@ static void report(const at_request *request, const GArray *kernels) {
     if (request->json)
         at_print_json(at_json_gather(request, results));
     else
-        at_note("Wrote %s and its header. Build with: %s %s", given.output, request->setting.cc, flags);
+        at_note("Wrote %s and its header. Build with: %s %s", given.output, request->setting.cc,
+                flags);
 }
 
 static gboolean run(at_request *request, GError **error) {

@@ -36,8 +36,8 @@ static gboolean run(int argc, char **argv, GError **error) {
     const at_command *command = named ? find_command(argv[1], error) : commands[0];
     if (!command)
         return FALSE;
-    g_autofree char *usage = named ? g_strconcat(command->name, " WORKLOAD", NULL)
-                                   : g_strdup("[COMMAND] WORKLOAD");
+    g_autofree char *usage =
+        named ? g_strconcat(command->name, " WORKLOAD", NULL) : g_strdup("[COMMAND] WORKLOAD");
     g_autofree char *summary = named ? g_strdup(command->summary) : overview();
     g_autoptr(GOptionContext) context = g_option_context_new(usage);
     g_auto(at_request) request = {0};
@@ -51,8 +51,10 @@ static gboolean run(int argc, char **argv, GError **error) {
     if (!g_option_context_parse(context, &argc, &argv, &problem))
         return at_refuse(error, "%s; see autotune %s --help", problem->message, command->name);
     if (argc > 1 + named)
-        return at_refuse(error, "unexpected '%.40s'; the command comes first, and a value with "
-                         "spaces needs quotes", argv[1 + named]);
+        return at_refuse(error,
+                         "unexpected '%.40s'; the command comes first, and a value with "
+                         "spaces needs quotes",
+                         argv[1 + named]);
     if (version)
         return puts(PACKAGE_STRING) >= 0;
     return command->run(&request, error);

@@ -10,12 +10,13 @@ json_t *at_json_number(double number) {
 }
 
 json_t *at_json_workload(const at_workload *workload) {
-    return json_pack("{ss ss sI}", "task", workload->task->name, "workload", workload->text, "count",
-                     (json_int_t)workload->count);
+    return json_pack("{ss ss sI}", "task", workload->task->name, "workload", workload->text,
+                     "count", (json_int_t)workload->count);
 }
 
 static double gigaflops(const at_problem *problem, const at_trial *trial) {
-    return at_signature_flops(&problem->workload->signature) / at_trial_best_known_cost(trial) / 1e6;
+    return at_signature_flops(&problem->workload->signature) / at_trial_best_known_cost(trial) /
+           1e6;
 }
 
 json_t *at_json_result(const at_problem *problem, const at_trial *trial) {
@@ -75,8 +76,8 @@ void at_print_field(const char *label, const char *format, ...) {
 void at_print_trial(const at_problem *problem, const at_trial *trial) {
     g_autofree char *knobs = at_config_text(trial->config);
     if (!isnan(trial->cost))
-        at_print_field("time", "%.4g ms, %.4g GFLOP/s, error %.1e%s", at_trial_best_known_cost(trial),
-                       gigaflops(problem, trial), trial->error,
+        at_print_field("time", "%.4g ms, %.4g GFLOP/s, error %.1e%s",
+                       at_trial_best_known_cost(trial), gigaflops(problem, trial), trial->error,
                        isnan(trial->confirmed_cost) ? " (unconfirmed: its run was cut short)" : "");
     at_print_field("template", "%s", trial->config->space->name);
     at_print_field("knobs", "%s", knobs);

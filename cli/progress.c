@@ -25,7 +25,8 @@ void at_progress_show(at_progress *progress, const at_standing *standing) {
     progress->shown = now;
     progress->is_live = is_terminal();
     g_autoptr(GString) line = g_string_new(NULL);
-    g_string_printf(line, "%5.1f s  %" G_GINT64_FORMAT " trials", now - progress->started, standing->trials);
+    g_string_printf(line, "%5.1f s  %" G_GINT64_FORMAT " trials", now - progress->started,
+                    standing->trials);
     if (standing->failed)
         g_string_append_printf(line, ", %" G_GINT64_FORMAT " failed", standing->failed);
     if (standing->best)

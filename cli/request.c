@@ -85,7 +85,8 @@ gboolean at_read_amount(const char *option, const char *text, gboolean may_be_ze
         return TRUE;
     char *end = NULL;
     *value = g_ascii_strtod(text, &end);
-    return (end != text && !*end && isfinite(*value) && (*value > 0 || (may_be_zero && *value == 0))) ||
+    return (end != text && !*end && isfinite(*value) &&
+            (*value > 0 || (may_be_zero && *value == 0))) ||
            at_refuse(error, "%s must be a number %s, not '%.40s'", option,
                      may_be_zero ? "from 0 up" : "above 0", text);
 }
@@ -93,7 +94,8 @@ gboolean at_read_amount(const char *option, const char *text, gboolean may_be_ze
 static gboolean read_workloads(at_request *r, GError **error) {
     at_workload_spec spec = {r->task, r->shape, r->layout, r->dtype, r->epilogue};
     if (r->workloads_file && (r->task || r->shape))
-        return at_refuse(error, "--workloads takes the place of --task and --shape; leave those out");
+        return at_refuse(error,
+                         "--workloads takes the place of --task and --shape; leave those out");
     if (r->workloads_file)
         return (r->workloads = at_workloads_read(r->workloads_file, &spec, error)) != NULL;
     if (!r->task)
@@ -113,7 +115,8 @@ static gboolean read_compiler(at_request *r, GError **error) {
     if (!*r->normal_cc)
         return at_refuse(error, "--cc is empty; name a compiler, or leave it out");
     r->setting.compiler = r->compiler = at_compiler_guess(r->normal_cc);
-    r->setting.cflags = r->normal_cflags = at_words_normalize("--cflags", r->cflags ? r->cflags : "", error);
+    r->setting.cflags = r->normal_cflags =
+        at_words_normalize("--cflags", r->cflags ? r->cflags : "", error);
     return r->normal_cflags != NULL;
 }
 

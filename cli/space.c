@@ -6,7 +6,8 @@
 enum { VALUES_SHOWN = 12 };
 
 static json_t *size_json(double size, gboolean exact) {
-    return json_pack("{so sb}", "size", size < 0x1p63 ? json_integer((json_int_t)size) : json_real(size),
+    return json_pack("{so sb}", "size",
+                     size < 0x1p63 ? json_integer((json_int_t)size) : json_real(size),
                      "size_is_exact", exact);
 }
 
@@ -16,7 +17,8 @@ static json_t *describe_knob(const at_knob *knob, gboolean prints) {
     for (guint i = 0, count = knob->values->len; i < count; i++) {
         json_array_append_new(values, at_value_to_json(at_knob_value(knob, i)));
         if (i < VALUES_SHOWN - 1 || i + 1 == count)
-            at_value_write(at_knob_value(knob, i), g_string_append(text, i >= VALUES_SHOWN ? " ... " : " "));
+            at_value_write(at_knob_value(knob, i),
+                           g_string_append(text, i >= VALUES_SHOWN ? " ... " : " "));
     }
     if (prints)
         printf("    %-13s%s%s\n", knob->name, text->str, knob->runtime ? "  (run-time)" : "");

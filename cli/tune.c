@@ -8,18 +8,20 @@
 #include <math.h>
 #include <signal.h>
 
-static struct {
-    char *trials, *time, *early_stopping, *tuner, *seed, *timeout, *parallel;
-} given;
+static struct { char *trials, *time, *early_stopping, *tuner, *seed, *timeout, *parallel; } given;
 
 static const GOptionEntry options[] = {
     AT_TEXT_OPTION("trials", 0, &given.trials, "N", "Stop after N trials in all"),
-    AT_TEXT_OPTION("time", 0, &given.time, "SECONDS", "Stop after this long (with neither: by itself)"),
-    AT_TEXT_OPTION("early-stopping", 0, &given.early_stopping, "N", "Stop after N trials with no new best"),
+    AT_TEXT_OPTION("time", 0, &given.time, "SECONDS",
+                   "Stop after this long (with neither: by itself)"),
+    AT_TEXT_OPTION("early-stopping", 0, &given.early_stopping, "N",
+                   "Stop after N trials with no new best"),
     AT_TEXT_OPTION("tuner", 0, &given.tuner, "NAME", "model (default), random or gridsearch"),
     AT_TEXT_OPTION("seed", 0, &given.seed, "N", "Of the search (default: a new one each run)"),
-    AT_TEXT_OPTION("timeout", 0, &given.timeout, "SECONDS", "For a run of one trial (default: by workload)"),
-    AT_TEXT_OPTION("parallel", 0, &given.parallel, "N", "Compilers at once (default: one for each core)"),
+    AT_TEXT_OPTION("timeout", 0, &given.timeout, "SECONDS",
+                   "For a run of one trial (default: by workload)"),
+    AT_TEXT_OPTION("parallel", 0, &given.parallel, "N",
+                   "Compilers at once (default: one for each core)"),
     {0},
 };
 
@@ -49,7 +51,8 @@ static gboolean read_options(at_session_options *session, at_budget *budget, GEr
     if (!session->strategy ||
         !at_read_count("--trials", given.trials, 0, G_MAXINT32, &budget->trials, error) ||
         !at_read_amount("--time", given.time, TRUE, &budget->seconds, error) ||
-        !at_read_count("--early-stopping", given.early_stopping, 1, G_MAXINT32, &budget->early_stopping, error) ||
+        !at_read_count("--early-stopping", given.early_stopping, 1, G_MAXINT32,
+                       &budget->early_stopping, error) ||
         !at_read_count("--seed", given.seed, 0, G_MAXUINT32, &seed, error) ||
         !at_read_amount("--timeout", given.timeout, FALSE, &session->station.timeout, error) ||
         !at_read_count("--parallel", given.parallel, 1, CPU_SETSIZE, &parallel, error))
@@ -81,8 +84,8 @@ static json_t *outcome_json(const at_outcome *outcome) {
     json_object_update_new(json, json_pack("{so sI sI sf sb}", "default_time_ms",
                                            at_json_number(outcome->default_cost), "trials",
                                            (json_int_t)outcome->trials, "failed",
-                                           (json_int_t)outcome->failed, "elapsed_s", outcome->seconds,
-                                           "interrupted", outcome->interrupted));
+                                           (json_int_t)outcome->failed, "elapsed_s",
+                                           outcome->seconds, "interrupted", outcome->interrupted));
     return json;
 }
 
@@ -105,7 +108,8 @@ static void report_failures(const at_outcome *outcome, GError **failure) {
     gboolean is_fruitless = isnan(outcome->best->cost) || outcome->failed == outcome->trials;
     if (first && is_fruitless && !*failure)
         at_fail(failure, "no trial of %s %s succeeded; the first ended in %s: %s",
-                workload->task->name, workload->text, at_status_name(first->status), first->message);
+                workload->task->name, workload->text, at_status_name(first->status),
+                first->message);
     else if (first)
         at_note("first failure: %s, %s: %s", first->config->space->name,
                 at_status_name(first->status), first->message);
@@ -128,8 +132,8 @@ static gboolean tune_all(const at_request *request, at_session *session, at_budg
         if (count > 1 && !interrupted)
             at_note("[%u/%u] %s %s", i + 1, count, workloads[i]->task->name, workloads[i]->text);
         at_progress_start(progress);
-        g_autoptr(at_outcome) outcome =
-            at_session_tune(session, workloads[i], at_budget_share(left, workloads + i, count - i), error);
+        g_autoptr(at_outcome) outcome = at_session_tune(
+            session, workloads[i], at_budget_share(left, workloads + i, count - i), error);
         at_progress_finish(progress);
         if (!outcome)
             return FALSE;
@@ -149,14 +153,16 @@ static void conclude(const at_request *request, const at_station *station, const
                      double started) {
     if (request->json) {
         json_t *json = at_json_gather(request, t->results);
-        json_object_update_new(json, json_pack("{sI sI sf}", "trials", (json_int_t)t->trials, "failed",
-                                               (json_int_t)t->failed, "elapsed_s", at_seconds() - started));
+        json_object_update_new(json, json_pack("{sI sI sf}", "trials", (json_int_t)t->trials,
+                                               "failed", (json_int_t)t->failed, "elapsed_s",
+                                               at_seconds() - started));
         at_print_json(json);
     } else if (t->has_result) {
         g_autofree char *spelling = at_request_spelling(request);
-        const char *name = request->workloads_file
-                               ? "kernels"
-                               : ((at_workload *)g_ptr_array_index(request->workloads, 0))->task->name;
+        const char *name =
+            request->workloads_file
+                ? "kernels"
+                : ((at_workload *)g_ptr_array_index(request->workloads, 0))->task->name;
         printf("Next: autotune emit%s%s --name %s -o %s.c\n", spelling,
                station->without_openmp ? " --threads 1" : "", name, name);
     }
@@ -201,5 +207,7 @@ static gboolean run(at_request *request, GError **error) {
     return !t.failure;
 }
 
-const at_command at_command_tune = {"tune", "search for the fastest kernel, and log every trial "
-                                    "(the default command)", options, run};
+const at_command at_command_tune = {"tune",
+                                    "search for the fastest kernel, and log every trial "
+                                    "(the default command)",
+                                    options, run};

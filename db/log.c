@@ -58,9 +58,9 @@ static gint64 read_version(at_log *log) {
 
 /* Another process may have done it since we looked. */
 static void migrate(at_log *log) {
-    g_autofree char *finish = g_strdup_printf(
-        "PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT", APPLICATION_ID,
-        (int)current_version);
+    g_autofree char *finish =
+        g_strdup_printf("PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT",
+                        APPLICATION_ID, (int)current_version);
     at_sql_script(log, "BEGIN IMMEDIATE");
     for (gint64 version = read_version(log); version < current_version; version++)
         at_sql_script(log, migrations[version]);

@@ -46,13 +46,14 @@ static GArray *find_relatives(at_log *log, const at_problem *problem) {
     const at_setting *s = &problem->setting;
     g_autofree char *target = at_target_text(&s->target);
     g_autofree char *threads = g_strdup_printf("%d", s->threads);
-    const char *ours[] = {target, threads, at_cache_column(s), s->cpu.model, s->compiler, s->cflags};
-    sqlite3_stmt *rows =
-        at_sql(log,
-               "SELECT target, threads, cache, cpu, compiler, cflags, id, EXISTS (SELECT 1 FROM runs "
-               "WHERE problem = p.id AND cc = ?) FROM problems p WHERE task = ? AND workload = ? "
-               "ORDER BY id DESC",
-               "sss", s->cc, problem->workload->task->name, problem->workload->text);
+    const char *ours[] = {target,       threads,     at_cache_column(s),
+                          s->cpu.model, s->compiler, s->cflags};
+    sqlite3_stmt *rows = at_sql(
+        log,
+        "SELECT target, threads, cache, cpu, compiler, cflags, id, EXISTS (SELECT 1 FROM runs "
+        "WHERE problem = p.id AND cc = ?) FROM problems p WHERE task = ? AND workload = ? "
+        "ORDER BY id DESC",
+        "sss", s->cc, problem->workload->task->name, problem->workload->text);
     GArray *relatives = g_array_new(FALSE, FALSE, sizeof(relative));
     while (at_sql_row(log, rows)) {
         relative r = {sqlite3_column_int64(rows, CFLAGS + 1)};
@@ -95,7 +96,8 @@ static gboolean is_beaten(const record *r, const GArray *winners) {
 
 /* The fastest winner that no other here has beaten. But if the fastest trial of all is newer than
  * every final, its run was cut short, and it is the answer. */
-static at_trial *find_best(at_log *log, const at_problem *problem, gint64 id, gboolean only_current) {
+static at_trial *find_best(at_log *log, const at_problem *problem, gint64 id,
+                           gboolean only_current) {
     g_autoptr(GArray) records = g_array_new(FALSE, FALSE, sizeof(record));
     g_array_set_clear_func(records, clear_record);
     double tolerance = problem->setting.tolerance;
@@ -115,10 +117,12 @@ static at_trial *find_best(at_log *log, const at_problem *problem, gint64 id, gb
         const at_template *template = ((at_space *)g_ptr_array_index(problem->spaces, i))->template;
         read_records(log,
                      at_sql(log,
-                            only_current ? RECORD_SELECT "WHERE problem = ? AND error <= ? AND template = ? AND "
-                                                         "digest = ? AND cost > 0 ORDER BY cost"
-                                         : RECORD_SELECT "WHERE problem = ? AND error <= ? AND template = ? "
-                                                         "AND cost > 0 ORDER BY cost",
+                            only_current ? RECORD_SELECT
+                                "WHERE problem = ? AND error <= ? AND template = ? AND "
+                                "digest = ? AND cost > 0 ORDER BY cost"
+                                         : RECORD_SELECT
+                                "WHERE problem = ? AND error <= ? AND template = ? "
+                                "AND cost > 0 ORDER BY cost",
                             "idss", id, tolerance, template->name, template->digest),
                      problem, only_current, 1, records);
     }
@@ -161,7 +165,8 @@ static gboolean find_answer(at_answer *answer, at_log *log, const GArray *relati
     for (guint i = 0; i < relatives->len && !answer->differences->len; i++) {
         g_autoptr(at_trial) foreign = find_best(log, problem, all[i].id, FALSE);
         if (foreign)
-            borrow(answer, foreign->config, all[i].differences ? all[i].differences : 1U << TEMPLATE);
+            borrow(answer, foreign->config,
+                   all[i].differences ? all[i].differences : 1U << TEMPLATE);
     }
     return TRUE;
 }

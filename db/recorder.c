@@ -33,8 +33,9 @@ static gint64 find_or_add_problem(at_log *log, const at_problem *problem) {
 at_recorder *at_recorder_new(at_log *log, const at_problem *problem, const at_run_info *info,
                              GError **error) {
     g_autoptr(at_recorder) recorder = g_new(at_recorder, 1);
-    *recorder = (at_recorder){log, problem, info->timeout > 0 ? info->timeout : INFINITY,
-                              .waiting = g_ptr_array_new_with_free_func((GDestroyNotify)at_trial_free)};
+    *recorder =
+        (at_recorder){log, problem, info->timeout > 0 ? info->timeout : INFINITY,
+                      .waiting = g_ptr_array_new_with_free_func((GDestroyNotify)at_trial_free)};
     at_sql_script(log, "BEGIN IMMEDIATE");
     recorder->problem_id = find_or_add_problem(log, problem);
     at_sql_finish(log, at_sql(log,
@@ -56,13 +57,14 @@ void at_recorder_free(at_recorder *recorder) {
 gboolean at_recorder_replay(at_recorder *recorder, void (*visit)(const at_trial *, gpointer),
                             gpointer data, GError **error) {
     double tolerance = recorder->problem->setting.tolerance;
-    sqlite3_stmt *rows =
-        at_sql(recorder->log,
-               AT_TRIAL_SELECT " FROM measurements m JOIN runs r ON r.id = m.run WHERE m.problem = ? "
-                               "AND NOT ifnull(m.status = 'timeout' AND r.timeout_s < ?, 0) "
-                               "AND NOT ifnull(m.status = 'wrong_result' AND m.error <= ?3 AND r.tolerance < ?3, 0) "
-                               "ORDER BY m.id",
-               "idd", recorder->problem_id, recorder->timeout, tolerance);
+    sqlite3_stmt *rows = at_sql(
+        recorder->log,
+        AT_TRIAL_SELECT
+        " FROM measurements m JOIN runs r ON r.id = m.run WHERE m.problem = ? "
+        "AND NOT ifnull(m.status = 'timeout' AND r.timeout_s < ?, 0) "
+        "AND NOT ifnull(m.status = 'wrong_result' AND m.error <= ?3 AND r.tolerance < ?3, 0) "
+        "ORDER BY m.id",
+        "idd", recorder->problem_id, recorder->timeout, tolerance);
     while (at_sql_row(recorder->log, rows)) {
         gboolean current = FALSE;
         g_autoptr(at_trial) trial = at_trial_from_row(rows, recorder->problem, &current);
@@ -83,14 +85,15 @@ void at_recorder_add(at_recorder *recorder, const at_trial *trial) {
 static void insert(const at_recorder *recorder, const at_trial *trial) {
     const at_template *template = trial->config->space->template;
     g_autofree char *config = at_config_column(trial->config);
-    at_sql_finish(recorder->log,
-                  at_sql(recorder->log,
-                         "INSERT INTO measurements (problem, run, template, digest, config, status, "
-                         "cost, error, workspace_bytes, packed_bytes, message) "
-                         "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                         "iissssddiis", recorder->problem_id, recorder->run_id, template->name,
-                         template->digest, config, at_status_name(trial->status), trial->cost,
-                         trial->error, trial->workspace_bytes, trial->packed_bytes, trial->message));
+    at_sql_finish(
+        recorder->log,
+        at_sql(recorder->log,
+               "INSERT INTO measurements (problem, run, template, digest, config, status, "
+               "cost, error, workspace_bytes, packed_bytes, message) "
+               "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+               "iissssddiis", recorder->problem_id, recorder->run_id, template->name,
+               template->digest, config, at_status_name(trial->status), trial->cost, trial->error,
+               trial->workspace_bytes, trial->packed_bytes, trial->message));
 }
 
 gboolean at_recorder_commit(at_recorder *recorder, gboolean now, GError **error) {
@@ -112,10 +115,10 @@ static gint64 apply(const at_recorder *recorder, const char *sql, const at_trial
                     gint64 winner_id) {
     const at_template *template = trial->config->space->template;
     g_autofree char *config = at_config_column(trial->config);
-    return at_sql_finish(recorder->log,
-                         at_sql(recorder->log, sql, "isssiddss", recorder->problem_id, template->name,
-                                template->digest, config, winner_id, trial->confirmed_cost,
-                                trial->error, at_status_name(trial->status), trial->message));
+    return at_sql_finish(
+        recorder->log, at_sql(recorder->log, sql, "isssiddss", recorder->problem_id, template->name,
+                              template->digest, config, winner_id, trial->confirmed_cost,
+                              trial->error, at_status_name(trial->status), trial->message));
 }
 
 gboolean at_recorder_confirm(at_recorder *recorder, const GPtrArray *finalists,
@@ -135,7 +138,11 @@ gboolean at_recorder_confirm(at_recorder *recorder, const GPtrArray *finalists,
     for (guint i = 0; i < finalists->len; i++) {
         const at_trial *trial = g_ptr_array_index(finalists, i);
         if (trial->status != AT_OK || winner)
-            apply(recorder, trial->status != AT_OK ? fail : trial == winner ? win : lose, trial, winner_id);
+            apply(recorder,
+                  trial->status != AT_OK ? fail
+                  : trial == winner      ? win
+                                         : lose,
+                  trial, winner_id);
     }
     at_sql_script(recorder->log, "COMMIT");
     return at_sql_check(recorder->log, error);

@@ -78,7 +78,8 @@ const char *at_sql_text(sqlite3_stmt *row, int column) {
 }
 
 double at_sql_real(sqlite3_stmt *row, int column) {
-    return sqlite3_column_type(row, column) == SQLITE_NULL ? NAN : sqlite3_column_double(row, column);
+    return sqlite3_column_type(row, column) == SQLITE_NULL ? NAN
+                                                           : sqlite3_column_double(row, column);
 }
 
 gboolean at_sql_check(at_log *log, GError **error) {

@@ -16,7 +16,8 @@ gboolean at_check_kernel_name(const char *name, GError **error) {
         "offsetof memcpy memset ";
     g_autofree char *spaced = g_strdup_printf(" %s ", name);
     if (!at_is_identifier(name) || strlen(name) > LONGEST_NAME)
-        return at_refuse(error, "the name '%.40s' must be a C identifier: letters, digits and _", name);
+        return at_refuse(error, "the name '%.40s' must be a C identifier: letters, digits and _",
+                         name);
     return (!strstr(taken, spaced) && !g_str_has_prefix(name, "__")) ||
            at_refuse(error, "C or C++ reserves the name %s; choose another", name);
 }
@@ -37,7 +38,8 @@ static void write_head(const at_kernel *kernel, GString *out) {
     const at_config *config = kernel->answer->trial->config;
     g_autofree char *knobs = at_config_text(config);
     g_autofree char *flags = at_compiler_flags(&kernel->problem->setting);
-    g_string_append_printf(out, "\n/* %s: %s %s\n", kernel->name, workload->task->name, workload->text);
+    g_string_append_printf(out, "\n/* %s: %s %s\n", kernel->name, workload->task->name,
+                           workload->text);
     write_comment_line("template", config->space->name, out);
     write_comment_line(at_origin_name(kernel->answer->origin), knobs, out);
     write_comment_line("cflags", flags, out);
@@ -57,7 +59,8 @@ static gboolean check_prefixes(const at_kernel *kernels, guint count, guint inde
     g_autofree char *prefix = g_strconcat(kernels[index].name, "_", NULL);
     for (guint i = 0; i < count; i++) {
         gboolean clashes = i != index && strcmp(kernels[i].name, kernels[index].name) == 0;
-        for (const char *cursor = code; g_str_has_prefix(kernels[i].name, prefix) && !clashes && *cursor;)
+        for (const char *cursor = code;
+             g_str_has_prefix(kernels[i].name, prefix) && !clashes && *cursor;)
             clashes = at_token_is(at_token_next(&cursor), kernels[i].name);
         if (clashes)
             return at_refuse(error, "the kernels %s and %s both need the name %s; rename one",

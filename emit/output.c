@@ -5,11 +5,13 @@
 
 #include <math.h>
 
-static gboolean write_if_changed(const char *path, const char *contents, gsize size, GError **error) {
+static gboolean write_if_changed(const char *path, const char *contents, gsize size,
+                                 GError **error) {
     g_autofree char *old = NULL;
     gsize old_size = 0;
-    if (g_file_test(path, G_FILE_TEST_IS_REGULAR) && g_file_get_contents(path, &old, &old_size, NULL) &&
-        old_size == size && memcmp(old, contents, size) == 0)
+    if (g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
+        g_file_get_contents(path, &old, &old_size, NULL) && old_size == size &&
+        memcmp(old, contents, size) == 0)
         return TRUE;
     return g_file_set_contents(path, contents, (gssize)size, error);
 }
@@ -33,9 +35,11 @@ static gboolean compile(const at_setting *setting, const char *source, const cha
     gboolean archives = strcmp(extension, ".a") == 0;
     g_autofree char *result = at_scratch_path(scratch, extension);
     g_autofree char *object = archives ? at_scratch_path(scratch, ".o") : g_strdup(result);
-    g_auto(GStrv) command = at_compiler_command(setting, input, object, strcmp(extension, ".so") == 0);
+    g_auto(GStrv) command =
+        at_compiler_command(setting, input, object, strcmp(extension, ".so") == 0);
     return run_tool((const char *const *)command, scratch, error) &&
-           (!archives || run_tool((const char *[]){"ar", "rcsD", result, object, NULL}, scratch, error)) &&
+           (!archives ||
+            run_tool((const char *[]){"ar", "rcsD", result, object, NULL}, scratch, error)) &&
            g_file_get_contents(result, contents, size, error);
 }
 
@@ -43,14 +47,15 @@ gboolean at_emit(const at_kernel *kernels, guint count, const char *path, GError
     static const char *const extensions[] = {".c", ".o", ".a", ".so", NULL};
     const char *extension = strrchr(path, '.');
     if (!extension || !g_strv_contains(extensions, extension))
-        return at_refuse(error, "cannot tell what to write to %s; end it in .c, .o, .a or .so", path);
+        return at_refuse(error, "cannot tell what to write to %s; end it in .c, .o, .a or .so",
+                         path);
     g_autofree char *folder = g_path_get_dirname(path);
     if (!g_file_test(folder, G_FILE_TEST_IS_DIR))
         return at_refuse(error, "there is no folder %s; make it first", folder);
     g_autofree char *source = at_library_source(kernels, count, error), *binary = NULL;
     gsize size = source ? strlen(source) : 0;
-    if (!source || (strcmp(extension, ".c") != 0 &&
-                    !compile(&kernels[0].problem->setting, source, extension, &binary, &size, error)))
+    if (!source || (strcmp(extension, ".c") != 0 && !compile(&kernels[0].problem->setting, source,
+                                                             extension, &binary, &size, error)))
         return FALSE;
     g_autofree char *header = at_library_header(kernels, count);
     g_autofree char *header_path = g_strdup_printf("%.*s.h", (int)(extension - path), path);

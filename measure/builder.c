@@ -19,7 +19,7 @@ typedef struct {
 
 struct at_builder {
     at_builder_options options;
-    char *salt; /* all but the source that a library depends on */
+    char *salt; /* all but the source that a library depends on; with -march=native, the CPU too */
     GHashTable *builds;
     GQueue queue;
     GPtrArray *jobs;
@@ -50,9 +50,10 @@ at_builder *at_builder_new(const at_builder_options *options) {
     g_auto(GStrv) command = at_compiler_command(options->setting, "", "", TRUE);
     g_autofree char *words = g_strjoinv("\n", command);
     at_builder *builder = g_new(at_builder, 1);
-    *builder = (at_builder){*options, g_strconcat(options->fingerprint, words, NULL),
-                            g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_build),
-                            G_QUEUE_INIT, g_ptr_array_new_with_free_func((GDestroyNotify)job_free)};
+    *builder = (at_builder){
+        *options, g_strconcat(options->fingerprint, options->setting->cpu.model, words, NULL),
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_build), G_QUEUE_INIT,
+        g_ptr_array_new_with_free_func((GDestroyNotify)job_free)};
     return builder;
 }
 
@@ -84,7 +85,7 @@ at_build *at_builder_request(at_builder *builder, const char *source, gboolean a
     build = g_new0(at_build, 1);
     build->key = g_steal_pointer(&key);
     build->most_in_batch = alone ? 1 : MOST_IN_BATCH;
-    build->library = at_cache_get(build->key);
+    build->library = builder->options.uncached ? NULL : at_cache_get(build->key);
     g_hash_table_insert(builder->builds, build->key, build);
     if (!build->library) {
         build->source = g_strdup(source);
@@ -139,7 +140,8 @@ static gboolean start_jobs(at_builder *builder, gboolean on_any_core, GError **e
         if (!on_spare_core && !on_any_core)
             break;
         guint takers = spare ? slots : slots - builder->jobs->len;
-        if (!start_job(builder, (builder->queue.length + takers - 1) / takers, on_spare_core, error))
+        if (!start_job(builder, (builder->queue.length + takers - 1) / takers, on_spare_core,
+                       error))
             return FALSE;
     }
     return TRUE;
@@ -178,9 +180,9 @@ static gboolean finish_job(at_builder *builder, const job *j, GError **error) {
         return TRUE;
     }
     g_autofree char *said = g_utf8_make_valid(j->compiler->said->str, -1);
-    g_autofree char *complaint =
-        j->waited < COMPILE_SECONDS ? at_compiler_complaint(j->compiler)
-                                    : g_strdup_printf("compiling took over %d s", COMPILE_SECONDS);
+    g_autofree char *complaint = j->waited < COMPILE_SECONDS
+                                     ? at_compiler_complaint(j->compiler)
+                                     : g_strdup_printf("compiling took over %d s", COMPILE_SECONDS);
     if (g_regex_match_simple(out_of_room, said, 0, 0) ||
         (WIFSIGNALED(j->compiler->status) && WTERMSIG(j->compiler->status) == SIGXFSZ))
         return at_fail(error, "TMPDIR needs more room: %s", complaint);
@@ -214,7 +216,8 @@ gboolean at_builder_wait(at_builder *builder, GError **error) {
         return FALSE;
     g_autofree GPollFD *fds = g_new(GPollFD, builder->jobs->len);
     for (guint i = 0; i < builder->jobs->len; i++)
-        fds[i] = (GPollFD){((job *)g_ptr_array_index(builder->jobs, i))->compiler->messages, G_IO_IN, 0};
+        fds[i] =
+            (GPollFD){((job *)g_ptr_array_index(builder->jobs, i))->compiler->messages, G_IO_IN, 0};
     double waited = 0;
     if (!at_wait(fds, builder->jobs->len, builder->options.waiter, &waited, error))
         return FALSE;

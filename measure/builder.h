@@ -24,6 +24,7 @@ typedef struct {
     int parallel; /* compilers at once */
     at_scratch *scratch;
     const at_waiter *waiter;
+    gboolean uncached;
 } at_builder_options;
 
 /* What the options point to must outlive the builder. */

@@ -82,8 +82,8 @@ char *at_compiler_guess(const char *cc) {
         g_autofree char *program = g_find_program_in_path(*word);
         g_autofree char *path = program ? realpath(program, NULL) : NULL;
         g_autofree char *names = g_strconcat(path ? path : "", "\n", *word, NULL);
-        g_autoptr(GRegex) pattern =
-            g_regex_new("(?:llvm-(\\d+)/bin/)?\\b(clang|gcc)(?:-(\\d+))?$", G_REGEX_MULTILINE, 0, NULL);
+        g_autoptr(GRegex) pattern = g_regex_new("(?:llvm-(\\d+)/bin/)?\\b(clang|gcc)(?:-(\\d+))?$",
+                                                G_REGEX_MULTILINE, 0, NULL);
         g_autoptr(GMatchInfo) match = NULL;
         if (g_regex_match(pattern, names, 0, &match))
             return g_strstrip(g_match_info_expand_references(
@@ -112,9 +112,10 @@ char **at_compiler_command(const at_setting *setting, const char *source, const 
     g_autofree char *flags = at_compiler_flags(setting);
     g_autofree char *quoted_source = g_shell_quote(source), *quoted_output = g_shell_quote(output);
     /* A missing symbol must fail the link, where the search for the culprit in a batch sees it. */
-    g_autofree char *command = g_strdup_printf(
-        "%s %s -o %s -fPIC -Werror=vla -Werror=implicit-function-declaration %s %s", setting->cc,
-        quoted_source, quoted_output, flags, shared ? "-shared -Wl,-z,defs -Wl,--as-needed -lm" : "-c");
+    g_autofree char *command =
+        g_strdup_printf("%s %s -o %s -fPIC -Werror=vla -Werror=implicit-function-declaration %s %s",
+                        setting->cc, quoted_source, quoted_output, flags,
+                        shared ? "-shared -Wl,-z,defs -Wl,--as-needed -lm" : "-c");
     return split_words(command);
 }
 

@@ -26,8 +26,8 @@ static char **runner_environment(void) {
         if (!g_str_has_prefix(*variable, "OMP_") && !g_str_has_prefix(*variable, "KMP_") &&
             !g_str_has_prefix(*variable, "GOMP_"))
             g_strv_builder_add(variables, *variable);
-    g_strv_builder_add_many(variables, "OMP_PROC_BIND=true", "OMP_PLACES=threads", "KMP_BLOCKTIME=2",
-                            "GOMP_SPINCOUNT=100000", NULL);
+    g_strv_builder_add_many(variables, "OMP_PROC_BIND=true", "OMP_PLACES=threads",
+                            "KMP_BLOCKTIME=2", "GOMP_SPINCOUNT=100000", NULL);
     return g_strv_builder_end(variables);
 }
 
@@ -41,7 +41,8 @@ static outcome exchange(at_connection *c, const GString *outbox, gsize size, dou
     gsize sent = 0, length = outbox ? outbox->len : 0;
     for (double waited = 0; !has_arrived(c, size);) {
         int channel = c->process->channel;
-        ssize_t moved = sent < length ? send(channel, outbox->str + sent, length - sent, MSG_NOSIGNAL) : 0;
+        ssize_t moved =
+            sent < length ? send(channel, outbox->str + sent, length - sent, MSG_NOSIGNAL) : 0;
         sent += MAX(moved, 0);
         GPollFD fds[] = {{channel, G_IO_IN | (sent < length ? G_IO_OUT : 0), 0},
                          {c->process->messages, G_IO_IN, 0}};
@@ -72,7 +73,8 @@ static char *describe_death(at_connection *c) {
     at_process_wait(c->process, 1, &patient, NULL);
     g_autofree char *end = at_process_describe_end(c->process);
     const GString *said = c->process->said;
-    g_autofree char *last = g_strstrip(g_strdup(said->str + said->len - MIN(said->len, MAX_REASON)));
+    g_autofree char *last =
+        g_strstrip(g_strdup(said->str + said->len - MIN(said->len, MAX_REASON)));
     return g_strconcat(end, *last ? ": " : "", g_strdelimit(last, "\n", ' '), NULL);
 }
 
@@ -80,7 +82,8 @@ gboolean at_connection_ask(at_connection *c, const char *line, GBytes *payload, 
                            at_reply *reply, GError **error) {
     g_autoptr(GString) outbox = g_string_append_c(g_string_new(line), '\n');
     if (payload)
-        g_string_append_len(outbox, g_bytes_get_data(payload, NULL), (gssize)g_bytes_get_size(payload));
+        g_string_append_len(outbox, g_bytes_get_data(payload, NULL),
+                            (gssize)g_bytes_get_size(payload));
     at_process_poll(c->process);
     g_string_truncate(c->process->said, 0);
     at_reply_clear(reply);

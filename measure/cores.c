@@ -12,7 +12,8 @@ static gboolean parse_list(const char *list, cpu_set_t *set) {
         g_auto(GStrv) ends = g_strsplit(*range, "-", 2);
         guint64 first = 0, last = 0;
         if (!ends[0] ||
-            !g_ascii_string_to_unsigned(g_strstrip(ends[0]), 10, 0, CPU_SETSIZE - 1, &first, NULL) ||
+            !g_ascii_string_to_unsigned(g_strstrip(ends[0]), 10, 0, CPU_SETSIZE - 1, &first,
+                                        NULL) ||
             !g_ascii_string_to_unsigned(ends[1] ? g_strstrip(ends[1]) : ends[0], 10, first,
                                         CPU_SETSIZE - 1, &last, NULL))
             return FALSE;

@@ -8,7 +8,7 @@
 
 typedef struct {
     cpu_set_t measuring; /* the runner's */
-    cpu_set_t spare;     /* those that share no physical core with it: free to compile at any time */
+    cpu_set_t spare; /* those that share no physical core with it: free to compile at any time */
     cpu_set_t all;
     int threads;
 } at_cores;

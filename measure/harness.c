@@ -31,8 +31,10 @@ char *at_harness_source(const at_problem *problem, GError **error) {
     g_autoptr(GString) source = start_source();
     if (!config || !at_render(config, &(at_render_options){"plain", entry_points}, source, error))
         return NULL;
-    g_string_append_printf(source, "const struct at_harness at_harness = {%u, {\n", signature->count);
-    for (const at_argument *a = signature->arguments; a < signature->arguments + signature->count; a++) {
+    g_string_append_printf(source, "const struct at_harness at_harness = {%u, {\n",
+                           signature->count);
+    for (const at_argument *a = signature->arguments; a < signature->arguments + signature->count;
+         a++) {
         g_string_append_printf(source, "{\"%s\", %d, %d, {", a->name, a->type, a->role);
         for (int axis = 0; axis < AT_MAX_RANK; axis++)
             g_string_append_printf(source, "%" G_GINT64_FORMAT ",", a->extents[axis]);

@@ -93,7 +93,8 @@ static GList *find_ready(kernel_evaluator *e) {
     if (at_builder_occupies_measuring_cores(e->builder))
         return NULL;
     GList *link = e->pending.head;
-    while (link && !at_build_is_done(request_variant(e, ((at_trial *)link->data)->config, FALSE)->build))
+    while (link &&
+           !at_build_is_done(request_variant(e, ((at_trial *)link->data)->config, FALSE)->build))
         link = link->next;
     return link;
 }
@@ -109,7 +110,8 @@ static at_trial *collect(at_evaluator *self, double best, GError **error) {
     const variant *v = request_variant(e, trial->config, FALSE);
     at_effort effort = {FALSE, trial_budget_ms, isnan(best) ? INFINITY : cutoff_factor * best};
     double milliseconds = NAN;
-    if (!at_builder_advance(e->builder, error) || !measure(e, v, effort, trial, &milliseconds, error))
+    if (!at_builder_advance(e->builder, error) ||
+        !measure(e, v, effort, trial, &milliseconds, error))
         return NULL;
     if (trial->status == AT_OK)
         trial->cost = milliseconds;
@@ -145,7 +147,8 @@ static gboolean build_as_emitted(kernel_evaluator *e, at_trial *const *trials, g
     for (guint i = 0; i < count; i++)
         request_variant(e, trials[i]->config, TRUE);
     for (guint i = 0; i < count; i++)
-        if (!at_builder_finish(e->builder, request_variant(e, trials[i]->config, TRUE)->build, error))
+        if (!at_builder_finish(e->builder, request_variant(e, trials[i]->config, TRUE)->build,
+                               error))
             return FALSE;
     return TRUE;
 }
@@ -155,7 +158,7 @@ static gboolean confirm(at_evaluator *self, at_trial *const *trials, guint count
     kernel_evaluator *e = (kernel_evaluator *)self;
     if (!build_as_emitted(e, trials, count, error))
         return FALSE;
-    g_autofree double *times = g_new(double, (gsize)count * MOST_ROUNDS);
+    g_autofree double *times = g_new(double, (gsize)count *MOST_ROUNDS);
     double end = at_seconds() + seconds;
     double turn_ms = MAX(least_turn_ms, 1e3 * seconds / (count * MOST_ROUNDS));
     guint rounds = 0;
@@ -191,7 +194,10 @@ at_evaluator *at_kernel_evaluator_new(at_station *station, const at_problem *pro
     kernel_evaluator *e = g_new(kernel_evaluator, 1);
     *e = (kernel_evaluator){{"ms", FALSE, BUILDS_PER_CORE * station->options.parallel, submit,
                              collect, abandon, confirm, free_evaluator},
-                            station, problem, at_station_new_builder(station), harness};
+                            station,
+                            problem,
+                            at_station_new_builder(station, FALSE),
+                            harness};
     for (int kind = 0; kind < 2; kind++)
         e->variants[kind] = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, free_variant);
     at_builder_request(e->builder, harness, TRUE);

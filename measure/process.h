@@ -14,7 +14,8 @@ typedef struct {
 
 /* Waits until one of `fds` is ready or a tick has passed, and adds the time to `*waited`. Time in
  * which the whole program was suspended does not count. */
-gboolean at_wait(GPollFD *fds, guint count, const at_waiter *waiter, double *waited, GError **error);
+gboolean at_wait(GPollFD *fds, guint count, const at_waiter *waiter, double *waited,
+                 GError **error);
 
 double at_seconds(void);
 

@@ -77,7 +77,8 @@ static gboolean set_up(at_rig *rig, GError **error) {
     if (!rig->connection || !at_connection_load(rig->connection, rig->harness, &reply, error))
         return FALSE;
     g_autoptr(GString) line = g_string_new(NULL);
-    g_string_printf(line, "setup %" G_GSIZE_FORMAT " %s", g_bytes_get_size(rig->reference), reply.text);
+    g_string_printf(line, "setup %" G_GSIZE_FORMAT " %s", g_bytes_get_size(rig->reference),
+                    reply.text);
     add_number(line, rig->station->setting.tolerance);
     add_number(line, rig->station->setting.cold_cache);
     add_number(line, MAX(memory, rig->bytes));
@@ -104,14 +105,15 @@ static gboolean check(at_rig *rig, const at_binary *binary, gboolean thorough,
         return TRUE;
     g_autoptr(GString) line = g_string_new(NULL);
     g_string_printf(line, "check %s %s %d %d", reply->text, binary->symbol,
-                    binary->pack_varies || g_strcmp0(rig->packed_for, binary->symbol) != 0, thorough);
+                    binary->pack_varies || g_strcmp0(rig->packed_for, binary->symbol) != 0,
+                    thorough);
     g_autoptr(GArray) values = at_runtime_values(config);
     for (guint i = 0; !binary->as_emitted && i < values->len; i++)
         g_string_append_printf(line, " %" G_GINT64_FORMAT, g_array_index(values, gint64, i));
     g_free(rig->packed_for);
     rig->packed_for = g_strdup(binary->symbol);
-    return at_connection_ask(rig->connection, line->str, NULL, timeout_for(rig, 1 + thorough), reply,
-                             error);
+    return at_connection_ask(rig->connection, line->str, NULL, timeout_for(rig, 1 + thorough),
+                             reply, error);
 }
 
 static gboolean check_and_time(at_rig *rig, const at_binary *binary, at_effort effort,
@@ -141,7 +143,8 @@ static gboolean check_and_time(at_rig *rig, const at_binary *binary, at_effort e
 gboolean at_rig_measure(at_rig *rig, const at_binary *binary, at_effort effort, at_trial *trial,
                         double *milliseconds, GError **error) {
     g_auto(at_reply) reply = {0};
-    gboolean ready = (rig->connection && !at_connection_is_full(rig->connection)) || set_up(rig, error);
+    gboolean ready =
+        (rig->connection && !at_connection_is_full(rig->connection)) || set_up(rig, error);
     double start = at_seconds();
     gboolean answered =
         ready && check_and_time(rig, binary, effort, trial, milliseconds, &reply, error);

@@ -10,11 +10,11 @@ static const char probe[] = "void probe(float *x) {\n"
                             "        x[i] += 1;\n"
                             "}\n";
 
-at_builder *at_station_new_builder(at_station *station) {
+at_builder *at_station_new_builder(at_station *station, gboolean uncached) {
     const at_station_options *options = &station->options;
     return at_builder_new(&(at_builder_options){&station->setting, station->fingerprint,
                                                 &options->cores, options->parallel,
-                                                station->scratch, &options->waiter});
+                                                station->scratch, &options->waiter, uncached});
 }
 
 at_connection *at_station_connect(at_station *station, GError **error) {
@@ -25,7 +25,7 @@ at_connection *at_station_connect(at_station *station, GError **error) {
 /* Builds and loads the probe for the present setting. `*trouble` says what stopped that. */
 static gboolean try_probe(at_station *station, at_connection *connection, char **trouble,
                           GError **error) {
-    g_autoptr(at_builder) builder = at_station_new_builder(station);
+    g_autoptr(at_builder) builder = at_station_new_builder(station, TRUE);
     const at_build *build = at_builder_request(builder, probe, TRUE);
     g_auto(at_reply) reply = {0};
     if (!at_builder_finish(builder, build, error) ||
@@ -46,8 +46,10 @@ static gboolean check_tools(at_station *station, at_connection *connection, GErr
         if (!fresh || !try_probe(station, fresh, &trouble, error))
             return FALSE;
     }
-    return !trouble || at_refuse(error, "%s cannot build a kernel that runs here (%s); check --cc, "
-                                 "--cflags and --target", station->setting.cc, trouble);
+    return !trouble || at_refuse(error,
+                                 "%s cannot build a kernel that runs here (%s); check --cc, "
+                                 "--cflags and --target",
+                                 station->setting.cc, trouble);
 }
 
 static gboolean find_setting(at_station *station, GError **error) {

@@ -11,7 +11,7 @@ typedef struct {
     at_setting setting; /* but for the target, the CPU and the compiler's identity */
     at_cores cores;
     double timeout; /* seconds for one run of a trial; 0 scales it with the workload */
-    int parallel; /* compilers at once; 0 for one on each core */
+    int parallel;   /* compilers at once; 0 for one on each core */
     at_waiter waiter;
 } at_station_options;
 
@@ -28,5 +28,5 @@ at_station *at_station_open(const at_station_options *options, GError **error);
 void at_station_close(at_station *station);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(at_station, at_station_close)
 
-at_builder *at_station_new_builder(at_station *station);
+at_builder *at_station_new_builder(at_station *station, gboolean uncached);
 at_connection *at_station_connect(at_station *station, GError **error);

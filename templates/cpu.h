@@ -13,7 +13,8 @@ typedef struct {
     at_arch arch;
     const char *needs; /* the feature that it builds on, or NULL */
     /* Where the CPU announces it. x86: a leaf, subleaf and register (0 for eax) of CPUID, and the
-     * register state in XCR0 that the system must save. Arm: `word` is 0 for HWCAP, 1 for HWCAP2. */
+     * register state in XCR0 that the system must save. Arm: `word` is 0 for HWCAP, 1 for HWCAP2.
+     */
     unsigned leaf, subleaf, word, bit, state;
 } at_feature;
 

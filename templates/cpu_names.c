@@ -24,6 +24,6 @@ const at_named_cpu at_named_cpus[] = {
     {"cortex-a35 cortex-a53 cortex-a57 cortex-a72 cortex-a73", AT_ARCH_AARCH64, NULL, "neon"},
     {"cortex-a55 cortex-a75 cortex-a76 cortex-a77 cortex-a78 cortex-x1 neoverse-n1 apple-m1",
      AT_ARCH_AARCH64, NULL, "fullfp16 dotprod"},
-    {"neoverse-v1 neoverse-n2 neoverse-v2", AT_ARCH_AARCH64, "neoverse-n1", "sve i8mm bf16"},
+    {"neoverse-v1 neoverse-n2 neoverse-v2", AT_ARCH_AARCH64, "neoverse-n1", "sve"},
     {0},
 };

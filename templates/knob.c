@@ -11,7 +11,8 @@ static gboolean add_value(at_knob *knob, at_value value, GError **error) {
                          AT_MAX_KNOB_VALUES);
     if (knob->values->len && at_knob_is_numeric(knob) == (value.kind == AT_VALUE_WORD))
         return at_refuse(error, "knob %s mixes numbers with the word '%s'; is that name misspelt?",
-                         knob->name, (at_knob_is_numeric(knob) ? value : at_knob_value(knob, 0)).word);
+                         knob->name,
+                         (at_knob_is_numeric(knob) ? value : at_knob_value(knob, 0)).word);
     g_array_append_val(knob->values, value);
     return TRUE;
 }

@@ -66,10 +66,9 @@ static void write_nest(GArray *out, const nest *n, guint choice) {
         const at_line *place = &n->headers[i], *loop = find_loop(n, order[i]);
         const char *header = at_token_peek(loop->text).start;
         at_lines_add(out, place,
-                     g_strdup_printf("%.*s%.*s%s",
-                                     (int)(at_token_peek(place->text).start - place->text),
-                                     place->text, (int)(header_end(loop) - header), header,
-                                     header_end(place)));
+                     g_strdup_printf(
+                         "%.*s%.*s%s", (int)(at_token_peek(place->text).start - place->text),
+                         place->text, (int)(header_end(loop) - header), header, header_end(place)));
     }
     for (guint i = n->loops; i < n->length; i++)
         at_lines_add(out, &n->headers[i], g_strdup(n->headers[i].text));
@@ -77,9 +76,9 @@ static void write_nest(GArray *out, const nest *n, guint choice) {
 
 static void write_every_order(GArray *out, const nest *n) {
     for (guint choice = 0; choice < n->knob->values->len; choice++) {
-        at_lines_add(out, n->headers,
-                     g_strdup_printf("%sif (%s == %u) {\n", choice ? "} else " : "", n->knob->name,
-                                     choice));
+        at_lines_add(
+            out, n->headers,
+            g_strdup_printf("%sif (%s == %u) {\n", choice ? "} else " : "", n->knob->name, choice));
         write_nest(out, n, choice);
     }
     at_lines_add(out, n->headers, g_strdup("}\n"));

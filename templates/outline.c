@@ -19,10 +19,10 @@ static GHashTable *new_name_set(void) {
 }
 
 static gboolean is_reserved(at_token name) {
-    static const char *const keywords[] = {"_Static_assert", "static_assert", "_Alignas", "alignas",
-                                           "_Pragma", "asm", "typeof", "void", "char", "short",
-                                           "int", "long", "float", "double", "unsigned", "const",
-                                           NULL};
+    static const char *const keywords[] = {
+        "_Static_assert", "static_assert", "_Alignas", "alignas", "_Pragma", "asm",
+        "typeof",         "void",          "char",     "short",   "int",     "long",
+        "float",          "double",        "unsigned", "const",   NULL};
     return name.kind != AT_TOKEN_NAME || g_str_has_prefix(name.start, "__") ||
            at_token_is_any(name, keywords);
 }
@@ -76,8 +76,9 @@ static void scan_outermost(scanner *s, at_token token, const char *rest) {
         add_declarator(s, at_token_peek(rest));
     } else if (at_token_is_any(token, after_names) && !is_tag_keyword(s->before_last)) {
         gboolean call = at_token_is(token, "("), attribute = at_token_is(token, "__attribute__");
-        gboolean specifier = attribute && (at_token_is(s->last, "static") ||
-                                           at_token_is(s->last, "inline") || is_tag_keyword(s->last));
+        gboolean specifier =
+            attribute && (at_token_is(s->last, "static") || at_token_is(s->last, "inline") ||
+                          is_tag_keyword(s->last));
         if (!specifier)
             add_declarator(s, s->last);
         s->is_function = s->is_function || (call && !is_reserved(s->last));
@@ -113,7 +114,8 @@ static void scan_directive(scanner *s, const at_line *line) {
     g_autofree char *name = at_token_text(at_token_peek(at_line_arguments(line)));
     gboolean is_define = at_token_is(line->directive, "define"), is_feature = name[0] == '_';
     if (!s->started)
-        s->current.is_preamble = at_token_is(line->directive, "include") || (is_define && is_feature);
+        s->current.is_preamble =
+            at_token_is(line->directive, "include") || (is_define && is_feature);
     if (is_define && !is_feature)
         define(s, s->outline->macros, name);
     s->conditionals += at_line_opens_conditional(line) - at_token_is(line->directive, "endif");
@@ -141,9 +143,8 @@ static void clear_declaration(gpointer data) {
 }
 
 static void begin_declaration(scanner *s, guint first) {
-    s->current = (at_declaration){.first = first,
-                                  .defines = g_ptr_array_new_with_free_func(g_free),
-                                  .uses = new_name_set()};
+    s->current = (at_declaration){
+        .first = first, .defines = g_ptr_array_new_with_free_func(g_free), .uses = new_name_set()};
     s->started = FALSE;
 }
 

@@ -16,7 +16,7 @@ typedef struct {
     GArray *declarations; /* at_declaration, in order */
     GHashTable *symbols;  /* the file-scope names that the file defines, but for macros */
     GHashTable *macros;
-    GHashTable *members;  /* the names inside its structs and unions */
+    GHashTable *members; /* the names inside its structs and unions */
 } at_outline;
 
 at_outline *at_outline_new(const GArray *lines);

@@ -8,8 +8,8 @@ typedef enum { NO, YES, UNDECIDED } truth;
 
 typedef struct {
     const at_line *opener;
-    gboolean active; /* the current branch is kept */
-    gboolean done;   /* no later branch can be taken */
+    gboolean active;    /* the current branch is kept */
+    gboolean done;      /* no later branch can be taken */
     gboolean passed_on; /* the compiler gets this conditional */
 } conditional;
 

@@ -36,8 +36,9 @@ static void write_tensor_note(const at_argument *argument, GString *out) {
 
 void at_signature_write_prototypes(const at_signature *signature, const char *name, GString *out) {
     const at_argument *weights = at_signature_find(signature, AT_WEIGHTS);
-    g_string_append(out, "/* Sizes are in bytes. Align those buffers to 64; tensors need only their "
-                         "type's alignment.\n");
+    g_string_append(out,
+                    "/* Sizes are in bytes. Align those buffers to 64; tensors need only their "
+                    "type's alignment.\n");
     for (guint i = 0; i < signature->count; i++)
         write_tensor_note(&signature->arguments[i], out);
     g_string_append(out, " */\n");

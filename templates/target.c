@@ -119,8 +119,10 @@ static gboolean read_options(char **words, target_options *options, GError **err
             options->attributes = equals + 1;
         else if (**word && !g_str_has_prefix(option, "keys=") &&
                  !g_str_has_prefix(option, "device=")) /* TVM's choice of schedules */
-            return at_refuse(error, "unknown target option '%s'; there are -mcpu=, -mattr= and "
-                             "-mtriple=", *word);
+            return at_refuse(error,
+                             "unknown target option '%s'; there are -mcpu=, -mattr= and "
+                             "-mtriple=",
+                             *word);
     }
     return TRUE;
 }
@@ -165,8 +167,10 @@ gboolean at_target_check_cpu(const at_target *target, const at_cpu *cpu, GError 
         return at_refuse(error, "this CPU cannot run code for %s; tune on one that can",
                          at_target_triple(target));
     g_autofree char *missing = feature_list(target->features & ~cpu->features, "", ", ");
-    return !*missing || at_refuse(error, "this CPU lacks %s; use --target llvm, or tune on a CPU "
-                                  "that has the target's features", missing);
+    return !*missing || at_refuse(error,
+                                  "this CPU lacks %s; use --target llvm, or tune on a CPU "
+                                  "that has the target's features",
+                                  missing);
 }
 
 const char *at_target_triple(const at_target *target) {

@@ -21,9 +21,9 @@ static const at_shape_key keys[] = {
 };
 
 static const char *const fact_names[AT_CONV_FIELDS] = {
-    "N",        "H",        "W",       "CI",       "CO",         "KH",        "KW",
-    "STRIDE_H", "STRIDE_W", "PAD_TOP", "PAD_LEFT", "PAD_BOTTOM", "PAD_RIGHT", "DILATION_H",
-    "DILATION_W", "GROUPS"};
+    "N",         "H",          "W",          "CI",      "CO",       "KH",
+    "KW",        "STRIDE_H",   "STRIDE_W",   "PAD_TOP", "PAD_LEFT", "PAD_BOTTOM",
+    "PAD_RIGHT", "DILATION_H", "DILATION_W", "GROUPS"};
 
 /* `axis` is 0 for rows and 1 for columns. */
 static gint64 padded_extent(const gint64 *shape, int axis) {
@@ -44,7 +44,8 @@ static gboolean output_extent(const gint64 *shape, int axis, gint64 *extent, GEr
 
 static at_argument image(const at_workload *workload, const char *name, at_role role,
                          const gint64 nhwc[4]) {
-    at_argument argument = {name, workload->dtype, role, {nhwc[0], nhwc[1], nhwc[2], nhwc[3]}, -1, 1};
+    at_argument argument = {name, workload->dtype, role, {nhwc[0], nhwc[1], nhwc[2], nhwc[3]}, -1,
+                            1};
     for (int axis = 1; workload->layout == AT_NCHW && axis < 4; axis++)
         argument.extents[axis] = nhwc[axis == 1 ? 3 : axis - 1];
     return argument;
@@ -58,12 +59,17 @@ static void add_arguments(const at_workload *workload, const gint64 *shape, gint
     /* As in a trained network, sums come out near 1, so that bias and clamp matter to them. */
     double weight = 3 / sqrt(signature->depth);
     at_signature_add(signature, image(workload, "input", AT_INPUT, shape));
-    at_signature_add(signature, (at_argument){"weights", workload->dtype, AT_WEIGHTS,
-                                              {co, group_inputs, shape[AT_CONV_KH], shape[AT_CONV_KW]},
-                                              -weight, weight});
-    at_signature_add(signature, (at_argument){"bias", AT_F32,
-                                              workload->epilogue.bias ? AT_INPUT : AT_IGNORED,
-                                              {co}, -1, 1});
+    at_signature_add(signature,
+                     (at_argument){"weights",
+                                   workload->dtype,
+                                   AT_WEIGHTS,
+                                   {co, group_inputs, shape[AT_CONV_KH], shape[AT_CONV_KW]},
+                                   -weight,
+                                   weight});
+    at_signature_add(
+        signature,
+        (at_argument){
+            "bias", AT_F32, workload->epilogue.bias ? AT_INPUT : AT_IGNORED, {co}, -1, 1});
     if (workload->epilogue.add)
         at_signature_add(signature, image(workload, "residual", AT_INPUT, output));
     at_signature_add(signature, image(workload, "output", AT_OUTPUT, output));

@@ -82,7 +82,8 @@ static void read_tasks(at_template *template) {
 at_template *at_template_read(const char *path, GError **error) {
     g_autoptr(at_template) template = g_new0(at_template, 1);
     g_autofree char *file = g_path_get_basename(path);
-    template->name = g_utf8_make_valid(file, (gssize)strlen(file) - (g_str_has_suffix(file, ".c") ? 2 : 0));
+    template->name =
+        g_utf8_make_valid(file, (gssize)strlen(file) - (g_str_has_suffix(file, ".c") ? 2 : 0));
     template->tasks = g_ptr_array_new_with_free_func(g_free);
     template->sources =
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)at_source_free);
@@ -104,10 +105,9 @@ at_template *at_template_builtin(const char *file) {
 GPtrArray *at_templates_builtin(const char *task) {
     GPtrArray *templates = g_ptr_array_new_with_free_func((GDestroyNotify)at_template_free);
     for (const at_embedded_file *file = at_embedded_files; file->name; file++) {
-        g_autoptr(at_template) template =
-            strstr((const char *)file->text, "#pragma autotune task")
-                ? at_template_builtin(file->name)
-                : NULL;
+        g_autoptr(at_template) template = strstr((const char *)file->text, "#pragma autotune task")
+                                              ? at_template_builtin(file->name)
+                                              : NULL;
         if (template && at_template_serves(template, task))
             g_ptr_array_add(templates, g_steal_pointer(&template));
     }

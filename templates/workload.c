@@ -38,13 +38,19 @@ static gboolean read_epilogue(at_epilogue *epilogue, const char *text, GError **
     g_auto(GStrv) steps = at_split_settings(strcmp(lower, "none") == 0 ? "" : lower);
     for (char **step = steps; *step; step++) {
         gboolean clamps = g_str_has_prefix(*step, "clamp=");
-        guint stage = strcmp(*step, "bias") == 0 ? BIAS : strcmp(*step, "add") == 0 ? ADD : ACTIVATION;
+        guint stage = strcmp(*step, "bias") == 0  ? BIAS
+                      : strcmp(*step, "add") == 0 ? ADD
+                                                  : ACTIVATION;
         if (stage == ACTIVATION && !clamps && strcmp(*step, "relu") != 0)
-            return at_refuse(error, "unknown epilogue '%.40s'; there are bias, add, relu and "
-                             "clamp=LOW:HIGH", *step);
+            return at_refuse(error,
+                             "unknown epilogue '%.40s'; there are bias, add, relu and "
+                             "clamp=LOW:HIGH",
+                             *step);
         if (stage <= done)
-            return at_refuse(error, "an epilogue runs in the order bias, add, then relu or clamp, "
-                             "each at most once; '%.40s' is out of place", *step);
+            return at_refuse(error,
+                             "an epilogue runs in the order bias, add, then relu or clamp, "
+                             "each at most once; '%.40s' is out of place",
+                             *step);
         done = stage;
         epilogue->bias |= stage == BIAS;
         epilogue->add |= stage == ADD;
@@ -121,8 +127,10 @@ static gboolean read_spec(at_workload *workload, const at_workload_spec *spec, G
 gboolean at_workload_check_size(const at_argument *tensor, GError **error) {
     double elements = at_argument_elements(tensor);
     return elements <= G_MAXINT32 ||
-           at_refuse(error, "the %s would have %.3g elements, and the limit is 2^31; tune a part "
-                     "of the workload", tensor->name, elements);
+           at_refuse(error,
+                     "the %s would have %.3g elements, and the limit is 2^31; tune a part "
+                     "of the workload",
+                     tensor->name, elements);
 }
 
 at_workload *at_workload_new(const at_workload_spec *spec, GError **error) {

@@ -68,7 +68,8 @@ static gboolean add_workload(list *l, const at_workload_spec *spec, const char *
     if (workload) {
         workload->count += fresh->count;
     } else if (l->workloads->len == AT_MAX_WORKLOADS) {
-        return at_refuse(error, "more than %d distinct workloads; split the file", AT_MAX_WORKLOADS);
+        return at_refuse(error, "more than %d distinct workloads; split the file",
+                         AT_MAX_WORKLOADS);
     } else {
         workload = g_steal_pointer(&fresh);
         g_ptr_array_add(l->workloads, workload);

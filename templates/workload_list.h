@@ -1,4 +1,5 @@
-/* Files of workloads, a line each: `TASK SHAPE [count=N] [dtype=] [layout=] [epilogue=] [name=]`. */
+/* Files of workloads, a line each: `TASK SHAPE [count=N] [dtype=] [layout=] [epilogue=] [name=]`.
+ */
 #pragma once
 
 #include "templates/workload.h"

@@ -26,9 +26,11 @@ static void fill_number(const at_knob *knob, guint choice, float *point) {
     double least = at_value_number(at_knob_value(knob, 0));
     double most = at_value_number(at_knob_value(knob, knob->values->len - 1));
     double rank = (double)choice / (knob->values->len - 1);
-    point[0] = (float)(least > 0 ? (rank + log(at_value_number(value) / least) / log(most / least)) / 2
-                                 : rank);
-    point[1] = value.kind == AT_VALUE_INTEGER && __builtin_popcountll(value.integer) == 1 ? 0.3F : 0;
+    point[0] =
+        (float)(least > 0 ? (rank + log(at_value_number(value) / least) / log(most / least)) / 2
+                          : rank);
+    point[1] =
+        value.kind == AT_VALUE_INTEGER && __builtin_popcountll(value.integer) == 1 ? 0.3F : 0;
 }
 
 static void fill_order(const at_knob *knob, guint choice, float *point) {
@@ -63,7 +65,8 @@ double at_features_fill(const at_config *config, float *point) {
     at_config_evaluate(config, &frame);
     for (guint i = 0; i < space->features->len; i++) {
         at_value value = frame.slots[g_array_index(space->features, int, i)];
-        *point++ = value.kind == AT_VALUE_WORD ? 0 : (float)(asinh(10 * at_value_number(value)) / 4);
+        *point++ =
+            value.kind == AT_VALUE_WORD ? 0 : (float)(asinh(10 * at_value_number(value)) / 4);
     }
     double estimate = at_config_estimate(config, &frame);
     if (space->estimate)

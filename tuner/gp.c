@@ -101,7 +101,7 @@ static void condition(at_gp *gp, const float *const *points, const double *value
 /* Of the log posterior. The likelihood's part is tr((a a' - K^-1) dK) / 2, with a = K^-1 y. */
 static void find_gradient(const at_gp *gp, double *gradient) {
     guint n = gp->count;
-    g_autofree double *inverse = g_new0(double, (gsize)n * n); /* row j is column j of L^-1 */
+    g_autofree double *inverse = g_new0(double, (gsize)n *n); /* row j is column j of L^-1 */
     double a[N];
     for (guint j = 0; j < n; j++) {
         double *column = inverse + (gsize)j * n;
@@ -113,7 +113,8 @@ static void find_gradient(const at_gp *gp, double *gradient) {
         gradient[p] = (prior_log(gp, p) - gp->logs[p]) / pow(2 * prior_spread, 2);
     for (guint i = 0; i < n; i++)
         for (guint j = 0; j <= i; j++) {
-            double w = a[i] * a[j] - dot(inverse + (gsize)i * n + i, inverse + (gsize)j * n + i, n - i);
+            double w =
+                a[i] * a[j] - dot(inverse + (gsize)i * n + i, inverse + (gsize)j * n + i, n - i);
             const float *x = gp->points[i], *y = gp->points[j];
             float r = distance(gp, x, y);
             double slope = -5.0 / 6 * (1 + r) * expf(-r) * w;

@@ -13,7 +13,8 @@ void at_gp_free(at_gp *gp);
 
 /* Conditions on `count` points, which stay the caller's, after `steps` steps of learning the scales
  * and the noise from them. Makes every belief stale. */
-void at_gp_train(at_gp *gp, const float *const *points, const double *values, guint count, int steps);
+void at_gp_train(at_gp *gp, const float *const *points, const double *values, guint count,
+                 int steps);
 
 /* The posterior at one point. Zero it, set `point`, and call at_gp_update. */
 typedef struct {

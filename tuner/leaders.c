@@ -9,7 +9,8 @@ enum { MOST_LEADERS = 32, MOST_PER_BUILD = 2 };
 static const double contention = 0.2;
 
 void at_leaders_init(at_leaders *leaders, gboolean maximize) {
-    *leaders = (at_leaders){g_ptr_array_new_with_free_func((GDestroyNotify)at_trial_free), maximize};
+    *leaders =
+        (at_leaders){g_ptr_array_new_with_free_func((GDestroyNotify)at_trial_free), maximize};
 }
 
 void at_leaders_clear(at_leaders *leaders) {
@@ -27,7 +28,8 @@ void at_leaders_offer(at_leaders *leaders, const at_trial *trial) {
         place--;
     g_ptr_array_insert(leaders->trials, (gint)place, at_trial_copy(trial));
     for (guint i = 0, alike = 0; i < leaders->trials->len; i++) {
-        alike += at_config_build_id(leader(leaders, i)->config) == at_config_build_id(trial->config);
+        alike +=
+            at_config_build_id(leader(leaders, i)->config) == at_config_build_id(trial->config);
         if (alike > MOST_PER_BUILD || i == MOST_LEADERS) {
             g_ptr_array_remove_index(leaders->trials, i);
             return;
@@ -43,7 +45,8 @@ at_trial *at_leaders_first(const at_leaders *leaders) {
 }
 
 static gboolean is_same_config(gconstpointer a, gconstpointer b) {
-    return at_config_id(((const at_trial *)a)->config) == at_config_id(((const at_trial *)b)->config);
+    return at_config_id(((const at_trial *)a)->config) ==
+           at_config_id(((const at_trial *)b)->config);
 }
 
 void at_leaders_pick(const at_leaders *leaders, guint count, GPtrArray *finalists) {

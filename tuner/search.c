@@ -36,10 +36,12 @@ struct at_search {
 
 at_search *at_search_new(const at_search_options *options) {
     at_search *s = g_new(at_search, 1);
-    *s = (at_search){*options,
-                     {at_ledger_new(options->spaces), g_rand_new_with_seed(options->seed),
-                      options->evaluator->width, options->budget.trials, .round = g_ptr_array_new()},
-                     .started = at_seconds(), .last_gain.loss = INFINITY};
+    *s =
+        (at_search){*options,
+                    {at_ledger_new(options->spaces), g_rand_new_with_seed(options->seed),
+                     options->evaluator->width, options->budget.trials, .round = g_ptr_array_new()},
+                    .started = at_seconds(),
+                    .last_gain.loss = INFINITY};
     at_leaders_init(&s->leaders, options->evaluator->maximize);
     s->state = options->strategy->start ? options->strategy->start(&s->field) : NULL;
     return s;
@@ -102,7 +104,8 @@ static void account(at_search *s, const at_trial *trial) {
 }
 
 static double final_seconds(const at_search *s) {
-    return CLAMP(final_share * (at_seconds() - s->started), least_final_seconds, most_final_seconds);
+    return CLAMP(final_share * (at_seconds() - s->started), least_final_seconds,
+                 most_final_seconds);
 }
 
 /* A finalist takes a build and about four trials. Their number keeps the final in proportion. */
@@ -119,7 +122,8 @@ gboolean at_search_is_overdue(const at_search *s) {
     double final = s->options.evaluator->confirm
                        ? final_seconds(s) + (finalist_count(s) + 2) * finalist_seconds(s)
                        : 0;
-    return s->running && s->options.budget.seconds >= 0 && (s->standing.trials || s->standing.best) &&
+    return s->running && s->options.budget.seconds >= 0 &&
+           (s->standing.trials || s->standing.best) &&
            at_seconds() - s->started + final >= s->options.budget.seconds;
 }
 
@@ -133,7 +137,8 @@ static gboolean has_settled(const at_search *s) {
 
 static gboolean is_spent(const at_search *s) {
     const at_budget *budget = &s->options.budget;
-    if (budget->early_stopping >= 0 && s->standing.trials - s->trials_at_best >= budget->early_stopping)
+    if (budget->early_stopping >= 0 &&
+        s->standing.trials - s->trials_at_best >= budget->early_stopping)
         return TRUE;
     if (budget->trials < 0 && budget->seconds < 0)
         return has_settled(s);
@@ -173,8 +178,9 @@ static gboolean run_trials(at_search *s, GError **error) {
 gboolean at_search_run(at_search *s, GError **error) {
     g_autoptr(GError) problem = NULL;
     s->running = TRUE;
-    gboolean finished = run_trials(s, &problem) ||
-                        (g_error_matches(problem, AT_ERROR, AT_ERROR_CANCELLED) && at_search_is_overdue(s));
+    gboolean finished =
+        run_trials(s, &problem) ||
+        (g_error_matches(problem, AT_ERROR, AT_ERROR_CANCELLED) && at_search_is_overdue(s));
     s->running = FALSE;
     s->options.evaluator->abandon(s->options.evaluator);
     if (!finished)
@@ -211,7 +217,8 @@ gboolean at_search_confirm(at_search *s, GPtrArray *finalists, GError **error) {
         at_leaders_pick(&s->leaders, count, finalists);
         if (finalists->len == before)
             break;
-        if (!hold_heat(s, (at_trial **)finalists->pdata, finalists->len, seconds / 2, &winner, error))
+        if (!hold_heat(s, (at_trial **)finalists->pdata, finalists->len, seconds / 2, &winner,
+                       error))
             return FALSE;
     }
     at_trial *pair[] = {winner, s->default_trial};

@@ -4,7 +4,8 @@
 #include "measure/evaluator.h"
 #include "tuner/strategy.h"
 
-/* A negative number sets no limit. With no limit on trials or seconds, the search stops by itself. */
+/* A negative number sets no limit. With no limit on trials or seconds, the search stops by itself.
+ */
 typedef struct {
     gint64 trials;
     double seconds;        /* the final included */

@@ -80,7 +80,8 @@ static gboolean run_search(at_session *s, at_budget budget, GError **error) {
         g_clear_error(&problem);
     if (!problem && !s->log_failure)
         return TRUE;
-    g_propagate_error(error, problem ? g_steal_pointer(&problem) : g_steal_pointer(&s->log_failure));
+    g_propagate_error(error,
+                      problem ? g_steal_pointer(&problem) : g_steal_pointer(&s->log_failure));
     return FALSE;
 }
 
@@ -93,7 +94,8 @@ static gboolean fill_outcome(at_session *s, at_outcome *outcome, GError **error)
     outcome->best = g_steal_pointer(&answer->trial);
     outcome->trials = standing->trials;
     outcome->failed = standing->failed;
-    outcome->first_failure = standing->first_failure ? at_trial_copy(standing->first_failure) : NULL;
+    outcome->first_failure =
+        standing->first_failure ? at_trial_copy(standing->first_failure) : NULL;
     outcome->interrupted = s->interrupted;
     outcome->default_cost = !standing->default_trial ? NAN
                             : isnan(outcome->best->confirmed_cost)
@@ -106,7 +108,8 @@ static gboolean tune(at_session *s, at_outcome *outcome, at_budget budget, GErro
     const at_problem *problem = outcome->problem;
     g_autoptr(at_config) default_config = at_spaces_default(problem->spaces, error);
     g_autoptr(at_answer) known = default_config ? at_lookup(s->log, problem, error) : NULL;
-    g_autoptr(at_evaluator) evaluator = known ? at_kernel_evaluator_new(s->station, problem, error) : NULL;
+    g_autoptr(at_evaluator) evaluator =
+        known ? at_kernel_evaluator_new(s->station, problem, error) : NULL;
     if (!evaluator)
         return FALSE;
     at_run_info info = {s->options.strategy->name, evaluator->unit, s->options.seed,
@@ -115,8 +118,8 @@ static gboolean tune(at_session *s, at_outcome *outcome, at_budget budget, GErro
     if (!recorder)
         return FALSE;
     g_autoptr(at_search) search = at_search_new(
-        &(at_search_options){problem->spaces, evaluator, s->options.strategy, s->options.seed, budget,
-                             default_config, known->trial->config, record_trial, s});
+        &(at_search_options){problem->spaces, evaluator, s->options.strategy, s->options.seed,
+                             budget, default_config, known->trial->config, record_trial, s});
     s->recorder = recorder;
     s->search = search;
     gboolean succeeded = run_search(s, budget, error) && fill_outcome(s, outcome, error);
@@ -129,9 +132,11 @@ at_outcome *at_session_tune(at_session *s, const at_workload *workload, at_budge
                             GError **error) {
     double start = at_seconds();
     g_autoptr(at_outcome) outcome = g_new0(at_outcome, 1);
-    outcome->problem = at_problem_new(workload, &s->station->setting, s->options.template_files, error);
+    outcome->problem =
+        at_problem_new(workload, &s->station->setting, s->options.template_files, error);
     /* The log is opened last, so that bad input leaves none behind. */
-    if (!outcome->problem || (!s->log && !(s->log = at_log_open(s->options.log_path, TRUE, error))) ||
+    if (!outcome->problem ||
+        (!s->log && !(s->log = at_log_open(s->options.log_path, TRUE, error))) ||
         !tune(s, outcome, budget, error))
         return NULL;
     outcome->seconds = at_seconds() - start;

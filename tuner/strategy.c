@@ -19,7 +19,8 @@ const at_strategy *at_strategy_find(const char *name, GError **error) {
 }
 
 gboolean at_field_propose(at_field *field, at_config *config) {
-    gboolean taken = config && field->round->len < field->room && at_ledger_add(field->ledger, config);
+    gboolean taken =
+        config && field->round->len < field->room && at_ledger_add(field->ledger, config);
     if (taken)
         g_ptr_array_add(field->round, config);
     else

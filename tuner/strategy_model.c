@@ -30,10 +30,12 @@ typedef struct {
 
 static void *start(at_field *field) {
     model *m = g_new(model, 1);
-    *m = (model){field, g_ptr_array_new_with_free_func((GDestroyNotify)at_surrogate_free),
+    *m = (model){field,
+                 g_ptr_array_new_with_free_func((GDestroyNotify)at_surrogate_free),
                  {INFINITY, -INFINITY, NAN}};
     for (guint i = 0; i < field->ledger->spaces->len; i++)
-        g_ptr_array_add(m->surrogates, at_surrogate_new(g_ptr_array_index(field->ledger->spaces, i)));
+        g_ptr_array_add(m->surrogates,
+                        at_surrogate_new(g_ptr_array_index(field->ledger->spaces, i)));
     return m;
 }
 
@@ -92,7 +94,8 @@ static at_config *mutate(const at_config *parent, at_knob_set free, GRand *rand)
     g_autoptr(at_config) child = at_config_copy(parent);
     do {
         index = movable[g_rand_int_range(rand, 0, count)];
-        child->choices[index] = nudge(at_space_knob(parent->space, index), child->choices[index], rand);
+        child->choices[index] =
+            nudge(at_space_knob(parent->space, index), child->choices[index], rand);
     } while (g_rand_boolean(rand));
     return at_config_repair_around(child, index);
 }
@@ -123,8 +126,9 @@ static const at_config *take_best(model *m, wanted_build wanted, const at_config
     double most = wanted == NEW_BUILD ? -1 : hopeless;
     for (guint i = 0; i < m->pool->len; i++) {
         at_candidate *c = g_ptr_array_index(m->pool, i);
-        if (wanted == SAME_BUILD ? at_config_build_id(c->config) != at_config_build_id(like)
-                                 : at_ledger_has_build(m->field->ledger, c->config) == (wanted == NEW_BUILD))
+        if (wanted == SAME_BUILD
+                ? at_config_build_id(c->config) != at_config_build_id(like)
+                : at_ledger_has_build(m->field->ledger, c->config) == (wanted == NEW_BUILD))
             continue;
         double promise = at_surrogate_promise(surrogate_of(m, c->config), c, 1);
         if (promise > most && !at_ledger_has(m->field->ledger, c->config)) {
@@ -149,7 +153,8 @@ static guint trials_per_build(const at_field *field) {
 static void fill_round(model *m) {
     at_field *field = m->field;
     guint per_build = trials_per_build(field), builds = 0;
-    for (const at_config *first; builds < field->width && (first = take_best(m, NEW_BUILD, NULL)); builds++) {
+    for (const at_config *first; builds < field->width && (first = take_best(m, NEW_BUILD, NULL));
+         builds++) {
         for (int i = 0; per_build > 1 && i < SETTINGS; i++)
             add_to_pool(m, mutate(first, first->space->runtime_knobs, field->rand));
         for (guint i = 1; i < per_build; i++)
@@ -168,7 +173,8 @@ static void propose(void *state, at_field *field) {
     /* Until something has worked, there is nothing to model. */
     if (isinf(m->yardstick.best)) {
         for (guint i = 0; i < m->surrogates->len; i++)
-            at_field_propose(field, at_space_default(g_ptr_array_index(field->ledger->spaces, i), NULL));
+            at_field_propose(field,
+                             at_space_default(g_ptr_array_index(field->ledger->spaces, i), NULL));
     } else {
         for (guint i = 0; i < m->surrogates->len; i++) {
             at_surrogate_train(g_ptr_array_index(m->surrogates, i), &m->yardstick);
@@ -180,5 +186,5 @@ static void propose(void *state, at_field *field) {
         at_field_propose_draws(field, field->width, TRUE);
 }
 
-const at_strategy at_strategy_model = {"model", "guided by a learned cost model", start, propose,
-                                       learn, finish};
+const at_strategy at_strategy_model = {
+    "model", "guided by a learned cost model", start, propose, learn, finish};

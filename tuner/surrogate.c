@@ -93,7 +93,8 @@ void at_surrogate_train(at_surrogate *s, const at_yardstick *yardstick) {
     s->yardstick = *yardstick;
     for (guint i = 0; i < s->count; i++) {
         points[i] = s->kept[i].point;
-        residuals[i] = merit(yardstick, s->kept[i].loss) - prior_merit(yardstick, s->kept[i].estimate);
+        residuals[i] =
+            merit(yardstick, s->kept[i].loss) - prior_merit(yardstick, s->kept[i].estimate);
         sum += residuals[i];
     }
     s->offset = sum / (s->count + 1);

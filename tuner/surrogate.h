@@ -8,8 +8,8 @@
 
 /* What the models of a search's spaces share. */
 typedef struct {
-    double best, worst;  /* losses; infinite before the first success */
-    double calibration;  /* loss over estimate among good trials; NAN while unknown */
+    double best, worst; /* losses; infinite before the first success */
+    double calibration; /* loss over estimate among good trials; NAN while unknown */
 } at_yardstick;
 
 typedef struct at_surrogate at_surrogate;
@@ -38,7 +38,8 @@ at_candidate *at_candidate_new(const at_surrogate *surrogate, at_config *config)
 void at_candidate_free(at_candidate *candidate);
 
 /* The expected gain in merit over `incumbent`. */
-double at_surrogate_promise(const at_surrogate *surrogate, at_candidate *candidate, double incumbent);
+double at_surrogate_promise(const at_surrogate *surrogate, at_candidate *candidate,
+                            double incumbent);
 
 /* Notes that the candidate, which must live until the next training, is about to be measured. */
 void at_surrogate_assume(at_surrogate *surrogate, at_candidate *candidate);

@@ -17,7 +17,8 @@ void bench_set_up(const struct at_harness *harness, bench_options options, const
                   size_t known_size);
 
 /* Makes `variant` the candidate, packs if asked to, runs it once and checks that. A thorough check
- * runs it on misaligned tensors too. Replies "ok ERROR PACKED_BYTES WORKSPACE_BYTES MILLISECONDS". */
+ * runs it on misaligned tensors too. Replies "ok ERROR PACKED_BYTES WORKSPACE_BYTES MILLISECONDS".
+ */
 void bench_check(const struct at_variant *variant, bool repack, bool thorough);
 
 /* Runs the candidate for about `budget_ms`, or less once it is clearly slower than `cutoff_ms`,

@@ -60,7 +60,8 @@ static bool chunk_agrees(const checker *c, const void *output, size_t first, dou
     if (c->output->element != AT_ELEMENT_F32)
         return memcmp((const char *)output + first * element,
                       (const char *)c->expected + first * element, CHUNK * element) == 0;
-    const float *got = (const float *)output + first, *expected = (const float *)c->expected + first;
+    const float *got = (const float *)output + first,
+                *expected = (const float *)c->expected + first;
     const unsigned char *exact = c->exact + first;
     union magnitude {
         float value;
@@ -97,8 +98,8 @@ static bool report_mismatch(const checker *c, const void *output, size_t index, 
     char place[128];
     tensor_name_element(c->output, index, place, sizeof place);
     double got = tensor_get(c->output, output, index);
-    return reject("wrong_result %.3g %s%s is %.7g, but should be %.7g%s", error, c->output->name, place,
-                  got, tensor_get(c->output, c->expected, index),
+    return reject("wrong_result %.3g %s%s is %.7g, but should be %.7g%s", error, c->output->name,
+                  place, got, tensor_get(c->output, c->expected, index),
                   isnan(got) || fabs(got) > 1e37
                       ? ": it was never written, or came from memory that was never written"
                       : "");

@@ -51,8 +51,8 @@ static void *read_payload(size_t size) {
 
 static void *next_export(const char *name) {
     size_t number = (size_t)next_number();
-    void *symbol = number < library_count ? system_symbol(libraries[number], name ? name : next_word())
-                                          : NULL;
+    void *symbol =
+        number < library_count ? system_symbol(libraries[number], name ? name : next_word()) : NULL;
     if (!symbol)
         give_up("a request names something that was not loaded");
     return symbol;
@@ -120,7 +120,8 @@ int main(void) {
     system_on_fault(buffer_explain_fault);
     at_cpu cpu;
     at_cpu_detect(&cpu);
-    reply("runner %d %d %" PRIu64 " %s", AT_RUNNER_PROTOCOL, (int)cpu.arch, cpu.features, cpu.model);
+    reply("runner %d %d %" PRIu64 " %s", AT_RUNNER_PROTOCOL, (int)cpu.arch, cpu.features,
+          cpu.model);
     static char line[MAX_LINE];
     while (fgets(line, sizeof line, requests))
         serve(line);

@@ -54,7 +54,8 @@ void system_on_fault(void (*explain)(const void *address)) {
     sigaction(SIGSEGV, &action, NULL);
 }
 
-/* LLVM's OpenMP runtime notes each process in /dev/shm, and a killed one would leave that behind. */
+/* LLVM's OpenMP runtime notes each process in /dev/shm, and a killed one would leave that behind.
+ */
 static void remove_openmp_note(void *library) {
     int (*start_runtime)(void) = (int (*)(void))dlsym(library, "omp_get_max_threads");
     char name[64];

@@ -51,7 +51,8 @@ INLINE void store_output(const operands *o, idx at, vec value, idx count) {
     vec_store_first(o->output + at, value, count);
 }
 
-/* How many of a vector's lanes hold channels, if it starts at `channel` of a group of `channels`. */
+/* How many of a vector's lanes hold channels, if it starts at `channel` of a group of `channels`.
+ */
 INLINE idx lanes_from(idx channel, idx channels) {
     return channels % VECTOR_LANES ? lesser(VECTOR_LANES, channels - channel) : VECTOR_LANES;
 }
@@ -60,6 +61,7 @@ INLINE idx lanes_from(idx channel, idx channels) {
 INLINE vec load_tap(const float *weights, idx group, idx co, idx ci, idx ky, idx kx) {
     float taps[VECTOR_LANES] = {0};
     for (idx lane = 0; lane < lanes_from(co, GROUP_CO); lane++)
-        taps[lane] = weights[(((group * GROUP_CO + co + lane) * GROUP_CI + ci) * KH + ky) * KW + kx];
+        taps[lane] =
+            weights[(((group * GROUP_CO + co + lane) * GROUP_CI + ci) * KH + ky) * KW + kx];
     return vec_load(taps);
 }

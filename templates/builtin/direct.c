@@ -100,7 +100,8 @@ static void stage_rows(const float *input, span rows, float *to) {
             continue;
         }
         clear_floats(to, (idx)PAD_LEFT * CI);
-        copy_floats(to + (idx)PAD_LEFT * CI, input + (row / PADDED_H * H + y) * W * CI, (idx)W * CI);
+        copy_floats(to + (idx)PAD_LEFT * CI, input + (row / PADDED_H * H + y) * W * CI,
+                    (idx)W * CI);
         clear_floats(to + (idx)(PAD_LEFT + W) * CI, (idx)PAD_RIGHT * CI);
     }
 }
@@ -116,14 +117,16 @@ typedef struct {
 INLINE void multiply_tile(int rows, int vectors, const operands *o, const source *s, idx row_tile,
                           idx group, idx panel, idx from) {
     idx pixel = row_tile * MR, channel = group * GROUP_CO + panel * NR;
-    idx depth = lesser(BLOCK_DEPTH, RUN - from), last = lanes_from((VECTORS - 1) * VECTOR_LANES, GROUP_CO);
+    idx depth = lesser(BLOCK_DEPTH, RUN - from),
+        last = lanes_from((VECTORS - 1) * VECTOR_LANES, GROUP_CO);
     idx last_lanes = panel + 1 == PANELS ? last : VECTOR_LANES;
     const float *windows[MR];
     tile t;
     tile_clear(&t, rows, vectors);
     UNROLL
     for (int i = 0; i < rows; i++)
-        windows[i] = s->rows + (window_start((uint32_t)(pixel + i)) - s->skipped + group * GROUP_CI);
+        windows[i] =
+            s->rows + (window_start((uint32_t)(pixel + i)) - s->skipped + group * GROUP_CI);
 
     const float *weights = o->packed + group * GROUP_FLOATS + panel * PANEL_FLOATS;
     idx width = (idx)vectors * VECTOR_LANES;

@@ -14,6 +14,7 @@
 #else
 #define UNROLL _Pragma("GCC unroll 64")
 #endif
+#define NO_UNROLL _Pragma("GCC unroll 1")
 
 typedef ptrdiff_t idx;
 

@@ -36,8 +36,8 @@
 #pragma autotune let PATCHES_W = GAP_W * ceil_div(OW, GAP_W * PATCH_W)
 #pragma autotune let POINTS = SIZE_H * SIZE_W
 #pragma autotune let DEPTH = PHASES_H * PHASES_W * GROUP_CI
-#pragma autotune let TOTAL_DEPTH = (PATCH_H * PHASES_H + KH - PHASES_H) *                          \
-    (PATCH_W * PHASES_W + KW - PHASES_W) * GROUP_CI
+#pragma autotune let LINE_DEPTH = ((SIZE_W - 1) * PHASES_W + LONG_PHASES_W) * GROUP_CI
+#pragma autotune let TOTAL_DEPTH = ((SIZE_H - 1) * PHASES_H + LONG_PHASES_H) * LINE_DEPTH
 
 /* Each further point multiplies the rounding error by about 1.6, and a sum's error grows with the
  * root of its length. The bound keeps the result within half the tolerance. */
@@ -55,6 +55,11 @@
 /* Tiles of patches in a block. */
 #pragma autotune knob BLOCK_TILES 1..8, 10..16 step 2, 20..32 step 4, 48, 64 runtime default 2
 #pragma autotune require BLOCK_TILES <= ceil_div(ROW_TILES, ROW_PARTS)
+#pragma autotune knob ORDER order(point, row_tile) runtime
+
+/* How many points ahead the filters are prefetched. */
+#pragma autotune knob LEAD 1, 2, 4 runtime default 1
+#pragma autotune require PREFETCH || LEAD == 1
 
 /* A patch's transformed input is [point][phase][channel], and its products [point][channel of the
  * panel]. An odd number of cache lines for each keeps a tile's rows in different cache sets. */
@@ -146,6 +151,14 @@ void pack(const float *weights, void *packed) {
     }
 }
 
+/* For a loop over the rows or columns of a patch. One that does not fit in the registers is faster
+ * with the loop kept, and compiles in half the time. */
+#if POINTS <= VECTOR_REGISTERS - 6
+#define EACH_LINE UNROLL
+#else
+#define EACH_LINE NO_UNROLL
+#endif
+
 /* The first output pixel of a patch. */
 typedef struct {
     idx image, y, x;
@@ -153,24 +166,25 @@ typedef struct {
 
 INLINE place patch_place(uint32_t patch) {
     uint32_t row = patch / PATCHES_W % PATCHES_H, column = patch % PATCHES_W;
-    return (place){patch / (PATCHES_H * PATCHES_W), (idx)row / GAP_H * GAP_H * PATCH_H + row % GAP_H,
+    return (place){patch / (PATCHES_H * PATCHES_W),
+                   (idx)row / GAP_H * GAP_H * PATCH_H + row % GAP_H,
                    (idx)column / GAP_W * GAP_W * PATCH_W + column % GAP_W};
 }
 
 /* Transforms the window whose corner is at (top, left) of `image`, for the channels of a group. A
  * last vector that is not full spills zeros, which the next phase overwrites. */
-INLINE void transform_window(const float *image, idx top, idx left, float *to, int at_border) {
+INLINE void transform_window(const float *image, idx top, idx left, float *to) {
     for (idx c = 0; c < GROUP_CI; c += VECTOR_LANES) {
         idx lanes = lanes_from(c, GROUP_CI);
         vec half[SIZE_W][SIZE_H];
-        UNROLL
+        EACH_LINE
         for (idx i = 0; i < SIZE_H; i++) {
             vec d[SIZE_W];
             idx y = top + i * STEP_H;
             UNROLL
             for (idx j = 0; j < SIZE_W; j++) {
                 idx x = left + j * STEP_W;
-                d[j] = at_border && ((size_t)y >= H || (size_t)x >= W)
+                d[j] = (size_t)y >= H || (size_t)x >= W
                            ? vec_splat(0)
                            : vec_load_first(image + (y * W + x) * CI + c, lanes);
             }
@@ -179,7 +193,7 @@ INLINE void transform_window(const float *image, idx top, idx left, float *to, i
             for (idx j = 0; j < SIZE_W; j++)
                 half[j][i] = d[j];
         }
-        UNROLL
+        EACH_LINE
         for (idx j = 0; j < SIZE_W; j++) {
             transform_data(half[j], SIZE_H);
             UNROLL
@@ -194,12 +208,12 @@ NOINLINE void transform_input(const float *input, idx patch, float *data) {
     for (idx phase = 0; phase < (idx)PHASES_H * PHASES_W; phase++) {
         idx top = p.y * STRIDE_H - PAD_TOP + phase / PHASES_W * DILATION_H;
         idx left = p.x * STRIDE_W - PAD_LEFT + phase % PHASES_W * DILATION_W;
-        transform_window(input + p.image * H * W * CI, top, left, data + phase * GROUP_CI, 1);
+        transform_window(input + p.image * H * W * CI, top, left, data + phase * GROUP_CI);
     }
 }
 
-INLINE void multiply_tile(int rows, int vectors, const float *data, const float *filters,
-                          idx runs, idx depth, idx ahead, float *products) {
+INLINE void multiply_tile(int rows, int vectors, const float *data, const float *filters, idx runs,
+                          idx depth, idx ahead, float *products) {
     const float *patches[MR];
     tile t;
     tile_clear(&t, rows, vectors);
@@ -217,19 +231,26 @@ INLINE void multiply_tile(int rows, int vectors, const float *data, const float 
     }
 }
 
-/* While the tiles of one point run, each prefetches its share of the next point's filters. */
+/* Tile `index` of a block at one point. Each prefetches its share of a later point's filters. */
+INLINE void multiply_point(const float *data, const float *filters, idx index, int is_last,
+                           idx point, idx panel, float *products) {
+    idx i = (uint32_t)point / SIZE_W, j = (uint32_t)point % SIZE_W;
+    idx runs = phases_h(i), depth = phases_w(j) * GROUP_CI;
+    idx width = (idx)panel_vectors(panel) * VECTOR_LANES;
+    WITH_TILE_SIZE(multiply_tile, is_last, panel + 1 == PANELS,
+                   data + index * MR * DATA_FLOATS + point * POINT_FLOATS,
+                   filters + (i * PHASES_H * LINE_DEPTH + runs * j * PHASES_W * GROUP_CI) * width,
+                   runs, depth, LEAD * DEPTH * width * 4 + index * depth * PREFETCH * 64,
+                   products + index * MR * PRODUCT_FLOATS + point * NR);
+}
+
 NOINLINE void multiply_panel(const float *data, const float *filters, span tiles, idx panel,
                              float *products) {
-    for (idx point = 0; point < POINTS; point++) {
-        idx runs = phases_h(point / SIZE_W), depth = phases_w(point % SIZE_W) * GROUP_CI;
-        idx floats = runs * depth * panel_vectors(panel) * VECTOR_LANES;
-        for (idx i = 0; i < tiles.end - tiles.first; i++)
-            WITH_TILE_SIZE(multiply_tile, tiles.first + i + 1 == ROW_TILES, panel + 1 == PANELS,
-                           data + i * MR * DATA_FLOATS + point * POINT_FLOATS, filters, runs, depth,
-                           4 * floats + i * depth * PREFETCH * 64,
-                           products + i * MR * PRODUCT_FLOATS + point * NR);
-        filters += floats;
-    }
+#pragma autotune loops ORDER
+    for (idx point = 0; point < POINTS; point++)
+        for (idx row_tile = tiles.first; row_tile < tiles.end; row_tile++)
+            multiply_point(data, filters, row_tile - tiles.first, row_tile + 1 == ROW_TILES, point,
+                           panel, products);
 }
 
 NOINLINE void transform_output(const operands *shared, const float *products, idx patch, idx group,
@@ -237,9 +258,10 @@ NOINLINE void transform_output(const operands *shared, const float *products, id
     const operands o = *shared;
     place p = patch_place((uint32_t)patch);
     for (idx c = 0; c < (idx)panel_vectors(panel) * VECTOR_LANES; c += VECTOR_LANES) {
-        idx lanes = lanes_from(panel * NR + c, GROUP_CO), channel = group * GROUP_CO + panel * NR + c;
+        idx lanes = lanes_from(panel * NR + c, GROUP_CO),
+            channel = group * GROUP_CO + panel * NR + c;
         vec half[PATCH_H][SIZE_W], bias = load_bias(&o, channel, lanes);
-        UNROLL
+        EACH_LINE
         for (idx j = 0; j < SIZE_W; j++) {
             vec m[SIZE_H];
             UNROLL
@@ -250,7 +272,7 @@ NOINLINE void transform_output(const operands *shared, const float *products, id
             for (idx i = 0; i < PATCH_H; i++)
                 half[i][j] = m[i];
         }
-        UNROLL
+        EACH_LINE
         for (idx i = 0; i < PATCH_H; i++) {
             transform_products(half[i], SIZE_W, PATCH_W);
             UNROLL

@@ -1,0 +1,55 @@
+/* What the tests share. TEST(group, name) { ... } defines one; `tests/suite -p /group` runs some.
+ */
+#pragma once
+
+#include "templates/problem.h"
+
+#include <glib/gstdio.h>
+#include <math.h>
+
+void suite_register(const char *path, GTestFunc test);
+
+#define TEST(group, name)                                                                          \
+    static void group##_##name(void);                                                              \
+    __attribute__((constructor)) static void register_##group##_##name(void) {                     \
+        suite_register("/" #group "/" #name, group##_##name);                                      \
+    }                                                                                              \
+    static void group##_##name(void)
+
+#define assert_contains(text, part)                                                                \
+    do {                                                                                           \
+        const char *whole_ = (text);                                                               \
+        if (!whole_ || !strstr(whole_, part))                                                      \
+            g_error("%s: '%s' is not in '%s'", G_STRLOC, part, whole_);                            \
+    } while (0)
+
+/* Each test starts in an empty folder of its own, which is also its TMPDIR. These strings, and the
+ * results of `shell`, last until the test ends. */
+const char *format(const char *pattern, ...) G_GNUC_PRINTF(1, 2);
+const char *source_path(const char *relative);
+const char *build_path(const char *relative);
+const char *read_file(const char *path);
+void write_file(const char *path, const char *text);
+
+typedef struct {
+    int status;
+    char *out, *err;
+    json_t *json; /* of `out`, if it is JSON */
+} outcome;
+
+/* Runs a line of sh, with autotune on the PATH and $TEMPLATES naming tests/templates. */
+const outcome *shell(const char *pattern, ...) G_GNUC_PRINTF(1, 2);
+
+/* The same, which must succeed. */
+#define succeed(...) expect_success(shell(__VA_ARGS__))
+const outcome *expect_success(const outcome *result);
+
+double json_number_at(const json_t *json, const char *key);
+const char *json_text_at(const json_t *json, const char *key);
+
+/* The first value that a query on ./autotune.db gives. */
+const char *query(const char *sql);
+gint64 query_integer(const char *sql);
+
+/* A space from lines such as "knob A 1..4" and "require A > 1". */
+at_space *space_of(const char *declarations, GError **error);

@@ -1,0 +1,178 @@
+/* Random configurations of every built-in template, on awkward and random shapes, against the
+ * reference. $KERNEL_SEED and $KERNEL_SHAPES draw other shapes, and more of them. */
+#include "measure/kernel_evaluator.h"
+#include "templates/default.h"
+#include "templates/walk.h"
+#include "tests/suite.h"
+
+static guint setting_or(const char *variable, guint fallback) {
+    return g_getenv(variable) ? (guint)g_ascii_strtoull(g_getenv(variable), NULL, 10) : fallback;
+}
+
+static at_station *open_station(const char *const *runner, const char *target, const char *cc,
+                                int threads) {
+    at_station_options options = {runner,
+                                  target,
+                                  {.threads = threads,
+                                   .cc = cc,
+                                   .cflags = "-Wall -Wextra -Werror",
+                                   .tolerance = AT_DEFAULT_TOLERANCE}};
+    g_autoptr(GError) error = NULL;
+    g_assert_true(at_cores_plan(NULL, threads, &options.cores, NULL));
+    at_station *station = at_station_open(&options, &error);
+    g_assert_no_error(error);
+    return station;
+}
+
+static void expect_right(const at_workload *workload, const at_trial *trial) {
+    g_autofree char *knobs = at_config_text(trial->config);
+    if (trial->status != AT_OK || !(trial->error <= 0.7 * AT_DEFAULT_TOLERANCE))
+        g_error("%s %s: %s %s: %s, error %g", workload->task->name, workload->text,
+                trial->config->space->name, knobs, trial->message, trial->error);
+}
+
+/* For each template, one random build with several settings, and one as it would be emitted. */
+static void check_workload(at_station *station, const at_workload_spec *spec, GRand *rand,
+                           GHashTable *covered) {
+    g_autoptr(at_workload) workload = at_workload_new(spec, NULL);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(at_problem) problem = at_problem_new(workload, &station->setting, NULL, &error);
+    g_assert_no_error(error);
+    g_autoptr(at_evaluator) evaluator = at_kernel_evaluator_new(station, problem, NULL);
+    g_autoptr(GPtrArray) finalists = g_ptr_array_new_with_free_func((GDestroyNotify)at_trial_free);
+    guint pending = 0;
+    for (guint s = 0; s < problem->spaces->len; s++) {
+        const at_space *space = g_ptr_array_index(problem->spaces, s);
+        g_hash_table_add(covered, (gpointer)g_intern_string(space->name));
+        g_autoptr(at_config) build = at_space_sample(space, rand);
+        for (int i = 0; i < 6; i++) {
+            g_autoptr(at_config) config = at_space_sample(space, rand);
+            for (guint k = 0; k < space->knobs->len; k++)
+                if (!i || !at_space_knob(space, k)->runtime)
+                    config->choices[k] = build->choices[k];
+            evaluator->submit(evaluator, at_trial_new(at_config_repair(config)));
+            pending++;
+        }
+        g_ptr_array_add(finalists,
+                        at_trial_new(g_rand_boolean(rand) ? at_space_default(space, NULL)
+                                                          : at_space_sample(space, rand)));
+    }
+    for (; pending; pending--) {
+        g_autoptr(at_trial) trial = evaluator->collect(evaluator, 1e-9, &error);
+        g_assert_no_error(error);
+        expect_right(workload, trial);
+    }
+    g_assert_true(
+        evaluator->confirm(evaluator, (at_trial **)finalists->pdata, finalists->len, 0, NULL));
+    for (guint i = 0; i < finalists->len; i++)
+        expect_right(workload, g_ptr_array_index(finalists, i));
+}
+
+#define PICK(rand, ...)                                                                            \
+    ((const int[]){__VA_ARGS__})[g_rand_int_range(rand, 0, G_N_ELEMENTS(((int[]){__VA_ARGS__})))]
+
+static const char *random_convolution(GRand *rand) {
+    int groups = PICK(rand, 1, 1, 1, 1, 2, 3, 19), k[2], stride[2], dilation[2], pad[4], size[2];
+    for (int axis = 0; axis < 2; axis++) {
+        k[axis] = PICK(rand, 1, 2, 3, 3, 3, 4, 5, 7);
+        stride[axis] = PICK(rand, 1, 1, 1, 2, 2, 3);
+        dilation[axis] = PICK(rand, 1, 1, 1, 2, 3);
+        pad[axis] = PICK(rand, 0, 0, 1, 2, 5);
+        pad[axis + 2] = PICK(rand, 0, 0, 1, 3);
+        int least = MAX(1, (k[axis] - 1) * dilation[axis] + 1 - pad[axis] - pad[axis + 2]);
+        size[axis] = least + PICK(rand, 0, 1, 4, 6, 10, 16, 22, 36);
+    }
+    int ci = groups > 3 ? PICK(rand, 1, 1, 2, 4) : PICK(rand, 1, 3, 8, 13, 16, 37);
+    int co = groups > 3 ? PICK(rand, ci, ci, 2) : PICK(rand, 1, 5, 16, 24, 43, 80);
+    return format("n=%d,h=%d,w=%d,ci=%d,co=%d,kh=%d,kw=%d,stride=%d:%d,dilation=%d:%d,pad=%d:%d:%d:"
+                  "%d,groups=%d",
+                  PICK(rand, 1, 1, 2, 3), size[0], size[1], ci * groups, co * groups, k[0], k[1],
+                  stride[0], stride[1], dilation[0], dilation[1], pad[0], pad[1], pad[2], pad[3],
+                  groups);
+}
+
+static at_workload_spec random_spec(GRand *rand) {
+    static const char *const epilogues[] = {NULL, "bias", "bias,relu", "add",
+                                            "bias,add,clamp=-0.5:1"};
+    at_workload_spec spec = {"conv2d", random_convolution(rand), NULL, NULL,
+                             epilogues[PICK(rand, 0, 1, 2, 3, 4)]};
+    if (PICK(rand, 0, 0, 0, 0, 1)) {
+        spec.task = "dense";
+        spec.shape = format("m=%d,n=%d,k=%d", PICK(rand, 1, 2, 7, 23, 64),
+                            PICK(rand, 1, 10, 23, 64, 131), PICK(rand, 1, 9, 23, 128, 301));
+    }
+    return spec;
+}
+
+static void check_random(const char *const *runner, const char *target, const char *cc, int threads,
+                         guint seed, guint shapes) {
+    g_autoptr(at_station) station = open_station(runner, target, cc, threads);
+    g_autoptr(GRand) rand = g_rand_new_with_seed(seed + 100 * setting_or("KERNEL_SEED", 0));
+    g_autoptr(GHashTable) covered = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < setting_or("KERNEL_SHAPES", shapes); i++) {
+        at_workload_spec spec = random_spec(rand);
+        check_workload(station, &spec, rand, covered);
+    }
+    g_assert_cmpint(g_hash_table_size(covered), >=, 2);
+}
+
+#define LOCAL_RUNNER ((const char *[]){build_path("autotune-runner"), NULL})
+
+TEST(kernels, awkward_shapes) {
+    static const at_workload_spec specs[] = {
+        {"conv2d", "h=73,w=73,ci=7,co=19,k=3"},
+        {"conv2d", "h=1,w=1,ci=1,co=1,k=1"},
+        {"conv2d", "h=31,w=29,ci=1,co=1,k=3,pad=0:2:1:0", .epilogue = "bias,relu"},
+        {"conv2d", "h=2,w=2,ci=3,co=5,k=1,pad=4"},
+        {"conv2d", "h=7,w=7,ci=509,co=17,k=3,pad=1"},
+        {"conv2d", "h=35,w=35,ci=3,co=32,k=7,stride=2,pad=3", .epilogue = "bias"},
+        {"conv2d", "n=3,h=13,w=11,ci=24,co=24,k=3,pad=1,groups=24"},
+        {"dense", "m=1,n=1,k=4099", .epilogue = "relu"},
+    };
+    const char *const *runner = LOCAL_RUNNER;
+    g_autoptr(at_station) station = open_station(runner, "llvm", "clang", 2);
+    g_autoptr(GRand) rand = g_rand_new_with_seed(1 + setting_or("KERNEL_SEED", 0));
+    g_autoptr(GHashTable) covered = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < G_N_ELEMENTS(specs); i++)
+        check_workload(station, &specs[i], rand, covered);
+    for (const at_task *const *task = at_tasks; *task; task++) {
+        g_autoptr(GPtrArray) templates = at_templates_builtin((*task)->name);
+        for (guint i = 0; i < templates->len; i++)
+            g_assert_true(g_hash_table_contains(
+                covered, g_intern_string(((at_template *)g_ptr_array_index(templates, i))->name)));
+    }
+}
+
+TEST(kernels, random_shapes) {
+    check_random(LOCAL_RUNNER, "llvm", "clang", 2, 1, 14);
+}
+
+TEST(kernels, with_gcc_and_three_threads) {
+    check_random(LOCAL_RUNNER, "llvm", "gcc", 3, 2, 4);
+}
+
+TEST(kernels, avx2) {
+    at_cpu cpu;
+    at_target target;
+    at_cpu_detect(&cpu);
+    if (at_target_parse("llvm -mcpu=core-avx2", &cpu, &target, NULL) &&
+        at_target_check_cpu(&target, &cpu, NULL))
+        check_random(LOCAL_RUNNER, "llvm -mcpu=core-avx2", "clang", 1, 3, 8);
+    else
+        g_test_skip("this CPU has no AVX2");
+}
+
+TEST(kernels, neon_under_qemu) {
+    const char *cc = "clang --target=aarch64-linux-gnu -fuse-ld=lld";
+    if (shell(
+            "command -v qemu-aarch64 && command -v ld.lld && ls /usr/aarch64-linux-gnu/lib/crt1.o")
+            ->status) {
+        g_test_skip("needs qemu-user, lld and libc6-dev-arm64-cross");
+        return;
+    }
+    succeed("%s -O2 -D_GNU_SOURCE -I'%s' '%s'/*.c '%s' -o runner -lm", cc, source_path("."),
+            source_path("measure/runner"), source_path("templates/cpu.c"));
+    const char *runner[] = {"qemu-aarch64",           "-cpu",     "cortex-a76", "-L",
+                            "/usr/aarch64-linux-gnu", "./runner", NULL};
+    check_random(runner, "llvm -mtriple=aarch64-linux-gnu -mattr=+neon", cc, 1, 4, 5);
+}
