@@ -21,8 +21,9 @@ static gboolean improve_knob(at_config *config, guint index, at_knob_set free, d
     for (guint choice = 0; choice < values; choice += 1 + values / VALUES_PER_KNOB) {
         wanted->choices[index] = choice;
         g_autoptr(at_config) moved = at_config_repair_around(wanted, index);
-        double estimate =
-            moved && differs_within(moved, config, free) ? at_config_rate(moved) : NAN;
+        if (!moved || !differs_within(moved, config, free))
+            continue;
+        double estimate = at_config_rate(moved);
         if (estimate < *least * 0.999) {
             *least = estimate;
             memcpy(config->choices, moved->choices, config->space->knobs->len * sizeof(guint32));

@@ -7,7 +7,7 @@
 #include <glib/gstdio.h>
 #include <math.h>
 
-void suite_register(const char *path, GTestFunc test);
+void suite_register(const char *path, GTestFunc run);
 
 #define TEST(group, name)                                                                          \
     static void group##_##name(void);                                                              \

@@ -146,3 +146,13 @@ TEST(command, the_example_builds_and_runs) {
     succeed("cp '%s'/* . && MAKEFLAGS= make TUNING='--trials 3'", source_path("examples"));
     g_assert_cmpstr(succeed("./convolve")->out, ==, "corner 4.00, middle 9.00\n");
 }
+
+TEST(command, the_manuals_template_works) {
+    succeed("sed -n '/^```c/,/^```$/p' '%s' | grep -v '```' >mine.c",
+            source_path("docs/templates.md"));
+    succeed(
+        "autotune --task dense --shape m=5,n=13,k=7 --template mine.c --tuner random --trials 12");
+    g_assert_cmpstr(
+        query("SELECT group_concat(DISTINCT status) FROM trials WHERE template = 'mine'"), ==,
+        "ok");
+}

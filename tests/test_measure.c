@@ -16,7 +16,7 @@ TEST(measure, each_fault_is_typed_logged_and_survived) {
         {"timeout", "no result after"},
         {"crash", "(Aborted): last words"},
         {"crash", "exit status 0"},
-        {"build_error", "faulty.c:37:"},
+        {"build_error", "faulty.c:38:"},
         {"build_error", "nowhere"},
         {"wrong_result", "output[0][6] is"},
         {"crash", "past the end of the workspace"},

@@ -65,8 +65,10 @@ static void learn(void *state, const at_config *config, double loss) {
 }
 
 static void add_to_pool(model *m, at_config *config) {
-    guint64 id = config ? at_config_id(config) : 0;
-    if (config && !at_ledger_has(m->field->ledger, config) &&
+    if (!config)
+        return;
+    guint64 id = at_config_id(config);
+    if (!at_ledger_has(m->field->ledger, config) &&
         g_hash_table_add(m->pooled, g_memdup2(&id, sizeof id)))
         g_ptr_array_add(m->pool, at_candidate_new(surrogate_of(m, config), config));
     else
@@ -121,7 +123,7 @@ static void gather(model *m, guint space) {
 typedef enum { NEW_BUILD, SAME_BUILD, ANY_EXISTING_BUILD } wanted_build;
 
 /* Proposes the most promising candidate of a kind, and returns it. `like` is for SAME_BUILD. */
-static const at_config *take_best(model *m, wanted_build wanted, const at_config *like) {
+static const at_candidate *take_best(model *m, wanted_build wanted, const at_config *like) {
     at_candidate *best = NULL;
     double most = wanted == NEW_BUILD ? -1 : hopeless;
     for (guint i = 0; i < m->pool->len; i++) {
@@ -139,7 +141,7 @@ static const at_config *take_best(model *m, wanted_build wanted, const at_config
     if (!best || !at_field_propose(m->field, at_config_copy(best->config)))
         return NULL;
     at_surrogate_assume(surrogate_of(m, best->config), best);
-    return best->config;
+    return best;
 }
 
 /* As many settings as take about half the time that their build does. */
@@ -153,12 +155,12 @@ static guint trials_per_build(const at_field *field) {
 static void fill_round(model *m) {
     at_field *field = m->field;
     guint per_build = trials_per_build(field), builds = 0;
-    for (const at_config *first; builds < field->width && (first = take_best(m, NEW_BUILD, NULL));
-         builds++) {
+    for (const at_candidate *first;
+         builds < field->width && (first = take_best(m, NEW_BUILD, NULL)); builds++) {
         for (int i = 0; per_build > 1 && i < SETTINGS; i++)
-            add_to_pool(m, mutate(first, first->space->runtime_knobs, field->rand));
+            add_to_pool(m, mutate(first->config, first->config->space->runtime_knobs, field->rand));
         for (guint i = 1; i < per_build; i++)
-            take_best(m, SAME_BUILD, first);
+            take_best(m, SAME_BUILD, first->config);
     }
     for (guint i = 0; i < field->width * per_build && take_best(m, ANY_EXISTING_BUILD, NULL);)
         i++;
