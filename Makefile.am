@@ -18,21 +18,22 @@ libautotune_a_SOURCES = \
 	templates/shape.c templates/shape.h templates/signature.c templates/signature.h \
 	templates/source.c templates/source.h templates/space.c templates/space.h \
 	templates/target.c templates/target.h templates/task.c templates/task.h \
-	templates/task_conv2d.c templates/task_dense.c templates/template.c templates/template.h \
-	templates/token.c templates/token.h templates/trial.c templates/trial.h templates/value.c \
-	templates/value.h templates/walk.c templates/walk.h templates/workload.c \
-	templates/workload.h templates/workload_list.c templates/workload_list.h measure/builder.c \
-	measure/builder.h measure/cache.c measure/cache.h measure/compiler.c measure/compiler.h \
-	measure/connection.c measure/connection.h measure/cores.c measure/cores.h \
-	measure/evaluator.h measure/harness.c measure/harness.h measure/kernel_evaluator.c \
-	measure/kernel_evaluator.h measure/process.c measure/process.h measure/rig.c measure/rig.h \
-	measure/scratch.c measure/scratch.h measure/station.c measure/station.h db/log.c db/log.h \
-	db/lookup.c db/lookup.h db/recorder.c db/recorder.h db/row.c db/row.h db/sql.c db/sql.h \
-	tuner/features.c tuner/features.h tuner/gp.c tuner/gp.h tuner/leaders.c tuner/leaders.h \
-	tuner/ledger.c tuner/ledger.h tuner/search.c tuner/search.h tuner/session.c \
-	tuner/session.h tuner/strategy.c tuner/strategy.h tuner/strategy_grid.c \
-	tuner/strategy_model.c tuner/strategy_random.c tuner/surrogate.c tuner/surrogate.h \
-	emit/library.c emit/library.h emit/output.c emit/output.h
+	templates/task_batch_matmul.c templates/task_conv2d.c templates/task_dense.c \
+	templates/template.c templates/template.h templates/token.c templates/token.h \
+	templates/trial.c templates/trial.h templates/value.c templates/value.h templates/walk.c \
+	templates/walk.h templates/workload.c templates/workload.h templates/workload_list.c \
+	templates/workload_list.h measure/builder.c measure/builder.h measure/cache.c \
+	measure/cache.h measure/compiler.c measure/compiler.h measure/connection.c \
+	measure/connection.h measure/cores.c measure/cores.h measure/evaluator.h measure/harness.c \
+	measure/harness.h measure/kernel_evaluator.c measure/kernel_evaluator.h measure/process.c \
+	measure/process.h measure/rig.c measure/rig.h measure/scratch.c measure/scratch.h \
+	measure/station.c measure/station.h db/log.c db/log.h db/lookup.c db/lookup.h \
+	db/recorder.c db/recorder.h db/row.c db/row.h db/sql.c db/sql.h tuner/features.c \
+	tuner/features.h tuner/gp.c tuner/gp.h tuner/leaders.c tuner/leaders.h tuner/ledger.c \
+	tuner/ledger.h tuner/search.c tuner/search.h tuner/session.c tuner/session.h \
+	tuner/strategy.c tuner/strategy.h tuner/strategy_grid.c tuner/strategy_model.c \
+	tuner/strategy_random.c tuner/surrogate.c tuner/surrogate.h emit/library.c emit/library.h \
+	emit/output.c emit/output.h
 nodist_libautotune_a_SOURCES = embedded.c
 
 autotune_SOURCES = \
@@ -51,9 +52,12 @@ autotune_runner_CFLAGS = $(AM_CFLAGS) -ftree-vectorize
 
 # Sorted by name, which is the order in which templates are tried.
 embedded_files = \
-	templates/builtin/conv.h templates/builtin/direct.c templates/builtin/reference_conv2d.c \
-	templates/builtin/team.h templates/builtin/tile.h templates/builtin/vector.h \
-	templates/builtin/winograd.c templates/builtin/winograd_transforms.h measure/runner/abi.h
+	templates/builtin/cell.h templates/builtin/channelwise.c templates/builtin/conv.h \
+	templates/builtin/conv_f32.h templates/builtin/conv_i8.h templates/builtin/direct.c \
+	templates/builtin/dots.c templates/builtin/padded_input.h templates/builtin/panels.c \
+	templates/builtin/planes.h templates/builtin/reference_conv2d.c templates/builtin/team.h \
+	templates/builtin/tile.h templates/builtin/vector.h templates/builtin/winograd.c \
+	templates/builtin/winograd_transforms.h measure/runner/abi.h
 
 embedded.c: $(embedded_files) build-aux/embed Makefile
 	$(AM_V_GEN)(cd $(srcdir) && $(SHELL) build-aux/embed $(embedded_files)) >$@.tmp && mv $@.tmp $@

@@ -17,7 +17,7 @@ static const struct {
     {"task", FIELD(task), "NAME", "The operator; 'autotune tasks' lists them"},
     {"shape", FIELD(shape), "KEY=N,...", "Its shape, as in h=56,w=56,ci=64,co=64,k=3,pad=1"},
     {"layout", FIELD(layout), "NAME", "Of input and output: nhwc (default) or nchw"},
-    {"dtype", FIELD(dtype), "NAME", "f32 (default)"},
+    {"dtype", FIELD(dtype), "NAME", "f32 (default) or i8"},
     {"epilogue", FIELD(epilogue), "LIST", "Fused steps, from bias,add,relu or clamp=LOW:HIGH"},
     {"workloads", FIELD(workloads_file), "FILE", "Many workloads, a line each, in place of --task"},
     {"target", FIELD(target), "TEXT", "llvm (default: this CPU), or 'llvm -mcpu=core-avx2'"},

@@ -1,4 +1,4 @@
-/* The shape of a convolution. A dense layer is one too: a 1x1 filter over a row of m pixels. */
+/* The shape of a convolution. A matrix product is one too: a 1x1 filter over a row of m pixels. */
 #pragma once
 
 #include "templates/task.h"
@@ -26,3 +26,7 @@ enum {
 /* at_task.describe, for a workload whose shape as a convolution is `shape`. */
 gboolean at_convolution_describe(const at_workload *workload, const gint64 shape[AT_CONV_FIELDS],
                                  at_signature *signature, at_scope *facts, GError **error);
+
+/* The same for a product with these sizes: batch, m, n, k. */
+gboolean at_product_describe(const at_workload *workload, const gint64 sizes[4],
+                             at_signature *signature, at_scope *facts, GError **error);

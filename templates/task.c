@@ -2,9 +2,9 @@
 
 #include "templates/error.h"
 
-extern const at_task at_task_conv2d, at_task_dense;
+extern const at_task at_task_conv2d, at_task_dense, at_task_batch_matmul;
 
-const at_task *const at_tasks[] = {&at_task_conv2d, &at_task_dense, NULL};
+const at_task *const at_tasks[] = {&at_task_conv2d, &at_task_dense, &at_task_batch_matmul, NULL};
 
 const at_task *at_task_find(const char *name, GError **error) {
     g_autoptr(GString) known = g_string_new(NULL);

@@ -4,6 +4,8 @@
 
 #include <math.h>
 
+enum { MOST_QUANTISED_DEPTH = 1 << 16 };
+
 static const at_shape_key keys[] = {
     {"n", AT_CONV_N, 1, 1, 1},
     {"h", AT_CONV_H, 1, AT_REQUIRED, 1},
@@ -44,32 +46,51 @@ static gboolean output_extent(const gint64 *shape, int axis, gint64 *extent, GEr
 
 static at_argument image(const at_workload *workload, const char *name, at_role role,
                          const gint64 nhwc[4]) {
-    at_argument argument = {name, workload->dtype, role, {nhwc[0], nhwc[1], nhwc[2], nhwc[3]}, -1,
-                            1};
+    gboolean quantised = workload->dtype == AT_I8;
+    at_argument argument = {name,
+                            workload->dtype,
+                            role,
+                            {nhwc[0], nhwc[1], nhwc[2], nhwc[3]},
+                            quantised ? G_MININT8 : -1,
+                            quantised ? G_MAXINT8 : 1};
     for (int axis = 1; workload->layout == AT_NCHW && axis < 4; axis++)
         argument.extents[axis] = nhwc[axis == 1 ? 3 : axis - 1];
     return argument;
 }
 
-static void add_arguments(const at_workload *workload, const gint64 *shape, gint64 oh, gint64 ow,
-                          at_signature *signature) {
+/* As in a trained network, random sums come out near 1, or if quantised near 50 steps, so that
+ * bias, clamp and saturation all matter to them. */
+static void add_parameters(const at_workload *workload, const gint64 *shape,
+                           at_signature *signature) {
     gint64 co = shape[AT_CONV_CO], group_inputs = shape[AT_CONV_CI] / shape[AT_CONV_GROUPS];
-    const gint64 output[4] = {shape[AT_CONV_N], oh, ow, co};
     signature->depth = (double)group_inputs * (double)shape[AT_CONV_KH] * (double)shape[AT_CONV_KW];
-    /* As in a trained network, sums come out near 1, so that bias and clamp matter to them. */
-    double weight = 3 / sqrt(signature->depth);
-    at_signature_add(signature, image(workload, "input", AT_INPUT, shape));
+    gboolean quantised = workload->dtype == AT_I8;
+    double root = sqrt(signature->depth), bias = quantised ? floor(5000 * root) : 1;
     at_signature_add(signature,
                      (at_argument){"weights",
                                    workload->dtype,
                                    AT_WEIGHTS,
                                    {co, group_inputs, shape[AT_CONV_KH], shape[AT_CONV_KW]},
-                                   -weight,
-                                   weight});
+                                   quantised ? G_MININT8 : -3 / root,
+                                   quantised ? G_MAXINT8 : 3 / root});
+    at_signature_add(signature, (at_argument){"bias",
+                                              quantised ? AT_I32 : AT_F32,
+                                              workload->epilogue.bias ? AT_INPUT : AT_IGNORED,
+                                              {co},
+                                              -bias,
+                                              bias});
+    if (!quantised)
+        return;
     at_signature_add(
-        signature,
-        (at_argument){
-            "bias", AT_F32, workload->epilogue.bias ? AT_INPUT : AT_IGNORED, {co}, -1, 1});
+        signature, (at_argument){"scales", AT_F32, AT_INPUT, {3 + co}, 0.006 / root, 0.012 / root});
+    at_signature_add(signature, (at_argument){"zero_points", AT_I32, AT_INPUT, {3}, -40, 40});
+}
+
+static void add_arguments(const at_workload *workload, const gint64 *shape, gint64 oh, gint64 ow,
+                          at_signature *signature) {
+    const gint64 output[4] = {shape[AT_CONV_N], oh, ow, shape[AT_CONV_CO]};
+    at_signature_add(signature, image(workload, "input", AT_INPUT, shape));
+    add_parameters(workload, shape, signature);
     if (workload->epilogue.add)
         at_signature_add(signature, image(workload, "residual", AT_INPUT, output));
     at_signature_add(signature, image(workload, "output", AT_OUTPUT, output));
@@ -88,6 +109,12 @@ gboolean at_convolution_describe(const at_workload *workload, const gint64 shape
     add_arguments(workload, shape, oh, ow, signature);
     for (int field = 0; field < AT_CONV_FIELDS; field++)
         at_scope_set_integer(facts, fact_names[field], shape[field]);
+    if (workload->dtype == AT_I8 && signature->depth > MOST_QUANTISED_DEPTH)
+        return at_refuse(error,
+                         "a sum of %.0f i8 products could overflow 32 bits; the limit is %d, so "
+                         "split the input channels",
+                         signature->depth, MOST_QUANTISED_DEPTH);
+    at_scope_set_integer(facts, "BATCHED", 0);
     at_scope_set_integer(facts, "OH", oh);
     at_scope_set_integer(facts, "OW", ow);
     return at_workload_check_size(&signature->arguments[0], error) &&
@@ -106,6 +133,7 @@ const at_task at_task_conv2d = {
     .keys = keys,
     .has_layout = TRUE,
     .has_epilogue = TRUE,
+    .has_i8 = TRUE,
     .reference = "reference_conv2d.c",
     .describe = describe,
 };

@@ -10,15 +10,22 @@ static const at_shape_key keys[] = {
     {0},
 };
 
-static gboolean describe(const at_workload *workload, at_signature *signature, at_scope *facts,
-                         GError **error) {
+gboolean at_product_describe(const at_workload *workload, const gint64 sizes[4],
+                             at_signature *signature, at_scope *facts, GError **error) {
     gint64 shape[AT_CONV_FIELDS];
     for (int field = 0; field < AT_CONV_FIELDS; field++)
         shape[field] = field < AT_CONV_PAD_TOP || field > AT_CONV_PAD_RIGHT;
-    shape[AT_CONV_W] = workload->shape[M];
-    shape[AT_CONV_CO] = workload->shape[N];
-    shape[AT_CONV_CI] = workload->shape[K];
-    if (!at_convolution_describe(workload, shape, signature, facts, error))
+    shape[AT_CONV_N] = sizes[0];
+    shape[AT_CONV_W] = sizes[1];
+    shape[AT_CONV_CO] = sizes[2];
+    shape[AT_CONV_CI] = sizes[3];
+    return at_convolution_describe(workload, shape, signature, facts, error);
+}
+
+static gboolean describe(const at_workload *workload, at_signature *signature, at_scope *facts,
+                         GError **error) {
+    const gint64 *s = workload->shape;
+    if (!at_product_describe(workload, (gint64[]){1, s[M], s[N], s[K]}, signature, facts, error))
         return FALSE;
     for (guint i = 0; i < signature->count; i++) {
         gint64 *extents = signature->arguments[i].extents;
@@ -35,6 +42,7 @@ const at_task at_task_dense = {
     .default_shape = "m=128,n=768,k=768",
     .keys = keys,
     .has_epilogue = TRUE,
+    .has_i8 = TRUE,
     .reference = "reference_conv2d.c",
     .describe = describe,
 };

@@ -92,14 +92,20 @@ static const char *random_convolution(GRand *rand) {
 }
 
 static at_workload_spec random_spec(GRand *rand) {
-    static const char *const epilogues[] = {NULL, "bias", "bias,relu", "add",
-                                            "bias,add,clamp=-0.5:1"};
-    at_workload_spec spec = {"conv2d", random_convolution(rand), NULL, NULL,
-                             epilogues[PICK(rand, 0, 1, 2, 3, 4)]};
-    if (PICK(rand, 0, 0, 0, 0, 1)) {
+    static const char *const epilogues[] = {
+        NULL, "bias", "bias,relu", "add", "bias,add,clamp=-0.5:1", "bias,add,clamp=-0.02:0.05"};
+    gboolean quantised = PICK(rand, 0, 0, 1);
+    at_workload_spec spec = {"conv2d", random_convolution(rand),
+                             PICK(rand, 0, 0, 1) ? "nchw" : NULL, quantised ? "i8" : NULL,
+                             epilogues[PICK(rand, 0, 1, 2, 3, 4 + quantised)]};
+    if (PICK(rand, 0, 0, 0, 1)) {
         spec.task = "dense";
+        spec.layout = NULL;
         spec.shape = format("m=%d,n=%d,k=%d", PICK(rand, 1, 2, 7, 23, 64),
                             PICK(rand, 1, 10, 23, 64, 131), PICK(rand, 1, 9, 23, 128, 301));
+        if (PICK(rand, 0, 1))
+            spec = (at_workload_spec){"batch_matmul",
+                                      format("b=%d,%s", PICK(rand, 1, 2, 5), spec.shape)};
     }
     return spec;
 }
@@ -109,8 +115,11 @@ static void check_random(const char *const *runner, const char *target, const ch
     g_autoptr(at_station) station = open_station(runner, target, cc, threads);
     g_autoptr(GRand) rand = g_rand_new_with_seed(seed + 100 * setting_or("KERNEL_SEED", 0));
     g_autoptr(GHashTable) covered = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < setting_or("KERNEL_SHAPES", shapes); i++) {
-        at_workload_spec spec = random_spec(rand);
+    /* Each target multiplies these in its own way. */
+    const at_workload_spec quantised = {"conv2d", "h=9,w=9,ci=14,co=42,k=3,pad=1,groups=2", NULL,
+                                        "i8", "bias"};
+    for (guint i = 0; i <= setting_or("KERNEL_SHAPES", shapes); i++) {
+        at_workload_spec spec = i ? random_spec(rand) : quantised;
         check_workload(station, &spec, rand, covered);
     }
     g_assert_cmpint(g_hash_table_size(covered), >=, 2);
@@ -127,6 +136,9 @@ TEST(kernels, awkward_shapes) {
         {"conv2d", "h=7,w=7,ci=509,co=17,k=3,pad=1"},
         {"conv2d", "h=35,w=35,ci=3,co=32,k=7,stride=2,pad=3", .epilogue = "bias"},
         {"conv2d", "n=3,h=13,w=11,ci=24,co=24,k=3,pad=1,groups=24"},
+        {"conv2d", "h=17,w=19,ci=40,co=40,k=3,pad=2,dilation=2", "nchw", .epilogue = "bias,add"},
+        {"conv2d", "h=9,w=21,ci=36,co=36,k=3,pad=1,groups=9", "nchw", "i8", "bias,relu"},
+        {"batch_matmul", "b=3,m=5,n=37,k=41"},
         {"dense", "m=1,n=1,k=4099", .epilogue = "relu"},
     };
     const char *const *runner = LOCAL_RUNNER;
@@ -174,5 +186,6 @@ TEST(kernels, neon_under_qemu) {
             source_path("measure/runner"), source_path("templates/cpu.c"));
     const char *runner[] = {"qemu-aarch64",           "-cpu",     "cortex-a76", "-L",
                             "/usr/aarch64-linux-gnu", "./runner", NULL};
-    check_random(runner, "llvm -mtriple=aarch64-linux-gnu -mattr=+neon", cc, 1, 4, 5);
+    check_random(runner, "llvm -mtriple=aarch64-linux-gnu -mattr=+neon", cc, 1, 4, 4);
+    check_random(runner, "llvm -mcpu=cortex-a76", cc, 1, 5, 3);
 }

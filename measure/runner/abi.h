@@ -3,6 +3,7 @@
 #define AT_RUNNER_ABI_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 enum { AT_RUNNER_PROTOCOL = 1, AT_RUNNER_ARGUMENTS = 8, AT_RUNNER_RANK = 4 };
 

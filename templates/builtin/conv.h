@@ -1,5 +1,11 @@
-/* What the f32 convolution templates share: their operands, their entry point and the epilogue.
- * A template declares `let PART_FLOATS`, the workspace of one part of its team. */
+/* What the templates share whatever their type: a kernel's operands and entry point, and
+ *
+ *   load_input     consecutive elements of the input, as floats that are 0 where padding is
+ *   load_terms     what a vector of output channels adds to its sums, and scales them by
+ *   apply_terms    sums with that done, as floats
+ *   store_output   the rest of the epilogue, for consecutive elements of the output
+ *
+ * The first and last know nothing of channels, so they serve either layout. */
 #pragma once
 
 #include "vector.h"
@@ -7,61 +13,31 @@
 /* Channels in and out of one group. */
 #pragma autotune let GROUP_CI = CI / GROUPS
 #pragma autotune let GROUP_CO = CO / GROUPS
-
-typedef struct {
-    const float *input, *packed, *bias, *residual;
-    float *output, *workspace;
-} operands;
+#pragma autotune let REACH_H = (KH - 1) * DILATION_H + 1
+#pragma autotune let REACH_W = (KW - 1) * DILATION_W + 1
 
 static void run_team(const void *operands);
 
-#if WITH_ADD
-void kernel(const float *input, const void *packed, const float *bias, const float *residual,
-            float *output, void *workspace) {
-    run_team(&(operands){input, packed, bias, residual, output, workspace});
-}
+#if INT8
+#include "conv_i8.h"
 #else
-void kernel(const float *input, const void *packed, const float *bias, float *output,
-            void *workspace) {
-    run_team(&(operands){input, packed, bias, NULL, output, workspace});
-}
+#include "conv_f32.h"
 #endif
 
-/* The bias of `count` channels from `channel` on. */
-INLINE vec load_bias(const operands *o, idx channel, idx count) {
-#if WITH_BIAS
-    return vec_load_first(o->bias + channel, count);
-#else
-    (void)o, (void)channel, (void)count;
-    return vec_splat(-0.0F); /* adding this, unlike +0, changes nothing and compiles to nothing */
-#endif
+/* How many lanes of a vector are in use, if it starts at element `first` of `count`. */
+INLINE idx lanes_from(idx first, idx count) {
+    return count % VECTOR_LANES ? lesser(VECTOR_LANES, count - first) : VECTOR_LANES;
 }
 
-/* Finishes `count` biased sums, and stores them from element `at` of the output on. */
-INLINE void store_output(const operands *o, idx at, vec value, idx count) {
-#if WITH_ADD
-    value += vec_load_first(o->residual + at, count);
-#endif
-#if WITH_LOW
-    value = vec_select(value < (float)CLAMP_LOW, vec_splat((float)CLAMP_LOW), value);
-#endif
-#if WITH_HIGH
-    value = vec_select(value > (float)CLAMP_HIGH, vec_splat((float)CLAMP_HIGH), value);
-#endif
-    vec_store_first(o->output + at, value, count);
+/* `co` counts over all groups, and `ci` within one. */
+INLINE element weight_at(const element *weights, idx co, idx ci, idx ky, idx kx) {
+    return weights[((co * GROUP_CI + ci) * KH + ky) * KW + kx];
 }
 
-/* How many of a vector's lanes hold channels, if it starts at `channel` of a group of `channels`.
- */
-INLINE idx lanes_from(idx channel, idx channels) {
-    return channels % VECTOR_LANES ? lesser(VECTOR_LANES, channels - channel) : VECTOR_LANES;
-}
-
-/* One tap of the filters of a vector of output channels; zeros past the group's last. */
-INLINE vec load_tap(const float *weights, idx group, idx co, idx ci, idx ky, idx kx) {
+/* One tap of the filters of `count` output channels from `co` on; zeros in the other lanes. */
+INLINE vec load_tap(const element *weights, idx co, idx count, idx ci, idx ky, idx kx) {
     float taps[VECTOR_LANES] = {0};
-    for (idx lane = 0; lane < lanes_from(co, GROUP_CO); lane++)
-        taps[lane] =
-            weights[(((group * GROUP_CO + co + lane) * GROUP_CI + ci) * KH + ky) * KW + kx];
+    for (idx lane = 0; lane < count; lane++)
+        taps[lane] = weight_at(weights, co + lane, ci, ky, kx);
     return vec_load(taps);
 }

@@ -2,8 +2,46 @@
  * with the templates that it checks. */
 #include <stddef.h>
 
+#if INT8
+#include <math.h>
+
+typedef signed char element;
+
+/* ONNX's QLinearConv, then the rest of the epilogue in the output's steps. */
+static double finish(const void *const *arguments, size_t index, long long co, double sum) {
+    const float *scales = arguments[3];
+    const int *zero_points = arguments[4];
+    (void)index;
+#if WITH_BIAS
+    sum += ((const int *)arguments[2])[co];
+#endif
+    double steps = rintf((float)sum * (scales[0] * scales[3 + co] / scales[1]));
+#if WITH_ADD
+    steps += rintf((float)(((const element *)arguments[5])[index] - zero_points[2]) *
+                   (scales[2] / scales[1]));
+#endif
+    steps = fmin(fmax(steps, rintf((float)CLAMP_LOW / scales[1])),
+                 rintf((float)CLAMP_HIGH / scales[1]));
+    return fmin(fmax(steps + zero_points[1], -128), 127);
+}
+#else
+typedef float element;
+
+static double finish(const void *const *arguments, size_t index, long long co, double sum) {
+    (void)arguments, (void)index, (void)co;
+#if WITH_BIAS
+    sum += ((const float *)arguments[2])[co];
+#endif
+#if WITH_ADD
+    sum += ((const float *)arguments[3])[index];
+#endif
+    return sum < CLAMP_LOW ? CLAMP_LOW : sum > CLAMP_HIGH ? CLAMP_HIGH : sum;
+}
+#endif
+
 double reference(const void *const *arguments, size_t index) {
-    const float *input = arguments[0], *weights = arguments[1];
+    const element *input = arguments[0], *weights = arguments[1];
+    const double zero = INT8 ? *(const int *)arguments[4] : 0;
     const long long i = (long long)index, inputs = CI / GROUPS;
 #if NCHW
     const long long x = i % OW, y = i / OW % OH, co = i / OW / OH % CO;
@@ -14,6 +52,7 @@ double reference(const void *const *arguments, size_t index) {
 #endif
     const long long image = i / CO / OW / OH, group = co / (CO / GROUPS);
     input += image * H * W * CI + group * inputs * channel_step;
+    weights += BATCHED ? image * CO * CI : 0;
 
     double sum = 0;
     for (long long ky = 0; ky < KH; ky++)
@@ -23,21 +62,9 @@ double reference(const void *const *arguments, size_t index) {
             if (row < 0 || row >= H || column < 0 || column >= W)
                 continue;
             for (long long ci = 0; ci < inputs; ci++)
-                sum += (double)input[(row * W + column) * pixel_step + ci * channel_step] *
+                sum += (input[(row * W + column) * pixel_step + ci * channel_step] - zero) *
                        weights[((co * inputs + ci) * KH + ky) * KW + kx];
         }
 
-#if WITH_BIAS
-    sum += ((const float *)arguments[2])[co];
-#endif
-#if WITH_ADD
-    sum += ((const float *)arguments[3])[index];
-#endif
-#if WITH_LOW
-    sum = sum < CLAMP_LOW ? CLAMP_LOW : sum;
-#endif
-#if WITH_HIGH
-    sum = sum > CLAMP_HIGH ? CLAMP_HIGH : sum;
-#endif
-    return sum;
+    return finish(arguments, index, co, sum);
 }

@@ -1,6 +1,7 @@
 /* Sharing a grid of jobs among threads, with no barrier and no shared memory. Before including
  * this, a template declares the grid: `let ROW_JOBS` and `let COLUMN_JOBS`. It defines
- * `run_part`, which is called once for each part, however few threads there turn out to be. */
+ * `run_part`, which is called once for each part, however few threads there turn out to be, and
+ * `let PART_FLOATS`, the workspace of one part. */
 #pragma once
 
 #include "vector.h"
@@ -21,6 +22,10 @@ typedef struct {
 
 INLINE span share(idx jobs, idx parts, idx part) {
     return (span){(idx)((int64_t)jobs * part / parts), (idx)((int64_t)jobs * (part + 1) / parts)};
+}
+
+size_t workspace_size(void) {
+    return sizeof(float) * PARTS * PART_FLOATS;
 }
 
 NOINLINE void run_part(const void *operands, span rows, span columns, idx part);

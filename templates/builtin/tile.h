@@ -3,7 +3,7 @@
  * product's result: `let ROWS` and `let COLUMNS`. */
 #pragma once
 
-#include "vector.h"
+#include "cell.h"
 
 #pragma autotune let VECTORS = ceil_div(COLUMNS, VECTOR_LANES)
 #pragma autotune knob NV 1..min(VECTORS, 8) default VECTOR_REGISTERS / 8
@@ -30,7 +30,7 @@
 #pragma autotune feature TILE_SUMS = MR * NV
 
 typedef struct {
-    vec sums[MR][NV];
+    sum_vec sums[MR][NV];
 } tile;
 
 INLINE void tile_clear(tile *t, int rows, int vectors) {
@@ -38,14 +38,14 @@ INLINE void tile_clear(tile *t, int rows, int vectors) {
     for (int i = 0; i < rows; i++) {
         UNROLL
         for (int j = 0; j < vectors; j++)
-            t->sums[i][j] = vec_splat(0);
+            t->sums[i][j] = (sum_vec){0};
     }
 }
 
 /* sums[i][j] += the sum over k < depth of a[i][offset + k] * (vector j of b[k]), where `b` holds
  * `vectors` vectors for each k. `ahead` is how many bytes past `b` to start prefetching. */
-INLINE void tile_accumulate(tile *t, int rows, int vectors, const float *const a[], idx offset,
-                            const float *b, idx depth, idx ahead) {
+INLINE void tile_accumulate(tile *t, int rows, int vectors, const cell *const a[], idx offset,
+                            const cell *b, idx depth, idx ahead) {
     for (idx k = 0; k < depth; k++) {
         UNROLL
         for (int line = 0; line < PREFETCH; line++)
@@ -54,7 +54,8 @@ INLINE void tile_accumulate(tile *t, int rows, int vectors, const float *const a
         for (int i = 0; i < rows; i++) {
             UNROLL
             for (int j = 0; j < vectors; j++)
-                t->sums[i][j] += a[i][offset + k] * vec_load(b + (k * vectors + j) * VECTOR_LANES);
+                t->sums[i][j] = multiply_add(t->sums[i][j], a[i][offset + k],
+                                             b + (k * vectors + j) * VECTOR_LANES);
         }
     }
 }
@@ -63,6 +64,31 @@ INLINE void tile_accumulate(tile *t, int rows, int vectors, const float *const a
 INLINE int panel_vectors(idx panel) {
     return panel + 1 < PANELS ? NV : LAST_NV;
 }
+
+/* How many lanes of vector j of a panel are columns. */
+INLINE idx vector_lanes(idx panel, int vectors, int j) {
+    return j + 1 == vectors && panel + 1 == PANELS ? COLUMNS - (VECTORS - 1) * VECTOR_LANES
+                                                   : VECTOR_LANES;
+}
+
+#if !INT8
+/* Carries vector j of each row between blocks of the depth, through rows that lie `pitch` apart:
+ * adds what they hold if `resumes`, and leaves the sums there if `pauses`, which it returns. */
+INLINE int tile_carry(tile *t, int rows, int j, float *held, idx pitch, idx lanes, int resumes,
+                      int pauses) {
+    if (resumes) {
+        UNROLL
+        for (int i = 0; i < rows; i++)
+            t->sums[i][j] += vec_load_first(held + i * pitch, lanes);
+    }
+    if (pauses) {
+        UNROLL
+        for (int i = 0; i < rows; i++)
+            vec_store_first(held + i * pitch, t->sums[i][j], lanes);
+    }
+    return pauses;
+}
+#endif
 
 /* Calls `routine(rows, vectors, ...)` with the tile's size as constants, so that each of up to
  * four sizes gets code of its own. */

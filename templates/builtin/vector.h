@@ -16,6 +16,9 @@
 #endif
 #define NO_UNROLL _Pragma("GCC unroll 1")
 
+/* Keeps the compiler from holding earlier loads in registers that are better used for sums. */
+#define FORGET_LOADS() __asm__ volatile("" : : : "memory")
+
 typedef ptrdiff_t idx;
 
 INLINE idx lesser(idx a, idx b) {
@@ -27,7 +30,7 @@ INLINE idx greater(idx a, idx b) {
 }
 
 typedef float vec __attribute__((vector_size(4 * VECTOR_LANES)));
-typedef float vec_unaligned __attribute__((vector_size(4 * VECTOR_LANES), aligned(4)));
+typedef float vec_unaligned __attribute__((vector_size(4 * VECTOR_LANES), aligned(4), may_alias));
 typedef int32_t ivec __attribute__((vector_size(4 * VECTOR_LANES)));
 
 INLINE vec vec_splat(float value) {
@@ -47,10 +50,34 @@ INLINE vec vec_select(ivec mask, vec yes, vec no) {
     return (vec)((mask & (ivec)yes) | (~mask & (ivec)no));
 }
 
+/* Both keep a NaN. */
+INLINE vec vec_at_least(vec value, float bound) {
+    return vec_select(value < bound, vec_splat(bound), value);
+}
+
+INLINE vec vec_at_most(vec value, float bound) {
+    return vec_select(value > bound, vec_splat(bound), value);
+}
+
+INLINE vec vec_from_ivec(ivec value) {
+    return __builtin_convertvector(value, vec);
+}
+
+INLINE ivec ivec_from_vec(vec value) {
+    return __builtin_convertvector(value, ivec);
+}
+
+/* Where a mask costs nothing, a count that varies is not worth a branch. */
+#if VECTOR_LANES == 16
+#define IS_WHOLE(count) (__builtin_constant_p(count) && (count) == VECTOR_LANES)
+#else
+#define IS_WHOLE(count) ((count) == VECTOR_LANES)
+#endif
+
 /* These two touch only the first `count` lanes in memory, 0 < count <= VECTOR_LANES. They use the
  * compilers' built-ins, since <immintrin.h> would double the time that a kernel takes to build. */
 INLINE vec vec_load_first(const float *from, idx count) {
-    if (count == VECTOR_LANES)
+    if (IS_WHOLE(count))
         return vec_load(from);
     vec value = {0};
 #if VECTOR_LANES == 16
@@ -63,13 +90,12 @@ INLINE vec vec_load_first(const float *from, idx count) {
                                         (vec){0, 1, 2, 3, 4, 5, 6, 7} < (float)count);
 #endif
 #endif
-    for (idx lane = 0; lane < count; lane++)
-        value[lane] = from[lane];
+    __builtin_memcpy(&value, from, sizeof *from * count);
     return value;
 }
 
 INLINE void vec_store_first(float *to, vec value, idx count) {
-    if (count == VECTOR_LANES) {
+    if (IS_WHOLE(count)) {
         vec_store(to, value);
         return;
     }
@@ -84,8 +110,7 @@ INLINE void vec_store_first(float *to, vec value, idx count) {
     return;
 #endif
 #endif
-    for (idx lane = 0; lane < count; lane++)
-        to[lane] = value[lane];
+    __builtin_memcpy(to, &value, sizeof *to * count);
 }
 
 /* Asks for the cache line `bytes` past `base`, which need not exist, in the second level. */
@@ -101,7 +126,84 @@ INLINE void copy_floats(float *to, const float *from, idx count) {
         vec_store_first(to + i, vec_load_first(from + i, count - i), count - i);
 }
 
-INLINE void clear_floats(float *to, idx count) {
-    for (idx i = 0; i < count; i += VECTOR_LANES)
-        vec_store_first(to + i, vec_splat(0), lesser(VECTOR_LANES, count - i));
+typedef int8_t bytes __attribute__((vector_size(VECTOR_LANES)));
+typedef char plain_bytes __attribute__((vector_size(VECTOR_LANES)));
+
+/* A lane for each of `count` signed bytes, and the low byte of each of `count` lanes. */
+INLINE ivec ivec_load_bytes(const int8_t *from, idx count) {
+    bytes value = {0};
+    if (IS_WHOLE(count))
+        __builtin_memcpy(&value, from, sizeof value);
+    else
+#if VECTOR_LANES == 16 && HAS_AVX512BW && HAS_AVX512VL
+        value = (bytes)__builtin_ia32_loaddquqi128_mask((const void *)from, (plain_bytes)value,
+                                                        (uint16_t)((1U << count) - 1));
+#else
+        __builtin_memcpy(&value, from, count);
+#endif
+    return __builtin_convertvector(value, ivec);
+}
+
+INLINE void ivec_store_bytes(int8_t *to, ivec lanes, idx count) {
+    plain_bytes value = __builtin_convertvector(lanes, plain_bytes);
+    if (IS_WHOLE(count))
+        __builtin_memcpy(to, &value, sizeof value);
+    else
+#if VECTOR_LANES == 16 && HAS_AVX512BW && HAS_AVX512VL
+        __builtin_ia32_storedquqi128_mask((void *)to, value, (uint16_t)((1U << count) - 1));
+#else
+        __builtin_memcpy(to, &value, count);
+#endif
+}
+
+#if VECTOR_LANES == 16
+#define ZIP_LANES(i)                                                                               \
+    i, i + 16, i + 1, i + 17, i + 2, i + 18, i + 3, i + 19, i + 4, i + 20, i + 5, i + 21, i + 6,   \
+        i + 22, i + 7, i + 23
+#elif VECTOR_LANES == 8
+#define ZIP_LANES(i) i, i + 8, i + 1, i + 9, i + 2, i + 10, i + 3, i + 11
+#else
+#define ZIP_LANES(i) i, i + 4, i + 1, i + 5
+#endif
+
+/* Lanes of `a` and `b` by turns, from lane `first` of each on. */
+#if defined(__clang__)
+#define ZIP(a, b, first) __builtin_shufflevector(a, b, ZIP_LANES(first))
+#else
+#define ZIP(a, b, first) __builtin_shuffle(a, b, (ivec){ZIP_LANES(first)})
+#endif
+
+/* Each round of zips rotates the bits of an element's row and lane by one. */
+INLINE void vec_transpose(vec rows[VECTOR_LANES]) {
+    UNROLL
+    for (int round = 0; round < __builtin_ctz(VECTOR_LANES); round++) {
+        vec zipped[VECTOR_LANES];
+        UNROLL
+        for (int i = 0; i < VECTOR_LANES / 2; i++) {
+            zipped[2 * i] = ZIP(rows[i], rows[i + VECTOR_LANES / 2], 0);
+            zipped[2 * i + 1] = ZIP(rows[i], rows[i + VECTOR_LANES / 2], VECTOR_LANES / 2);
+        }
+        UNROLL
+        for (int i = 0; i < VECTOR_LANES; i++)
+            rows[i] = zipped[i];
+    }
+}
+
+INLINE void fold_rows(vec rows[], int half) {
+    UNROLL
+    for (int i = 0; i < half; i++)
+        rows[i] = ZIP(rows[i], rows[i + half], 0) + ZIP(rows[i], rows[i + half], VECTOR_LANES / 2);
+}
+
+/* Lane i of the result is the sum of the lanes of rows[i]. Uses up `rows`. */
+INLINE vec vec_totals(vec rows[VECTOR_LANES]) {
+#if VECTOR_LANES == 16
+    fold_rows(rows, 8);
+#endif
+#if VECTOR_LANES >= 8
+    fold_rows(rows, 4);
+#endif
+    fold_rows(rows, 2);
+    fold_rows(rows, 1);
+    return rows[0];
 }

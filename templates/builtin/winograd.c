@@ -7,9 +7,9 @@
  * dilation. With a stride, the taps fall into PHASES interleaved filters of stride 1, which add
  * to the depth. A phase that is one tap short is zero at infinity, and is left out there. */
 #pragma autotune task conv2d
-#pragma autotune require !INT8 && !NCHW
+#pragma autotune require !INT8
 
-#include "conv.h"
+#include "planes.h"
 #include "winograd_transforms.h"
 
 #pragma autotune let GAP_H = DILATION_H / gcd(STRIDE_H, DILATION_H)
@@ -66,8 +66,18 @@
 #pragma autotune let POINT_FLOATS = round_up(DEPTH - GROUP_CI, VECTOR_LANES) + round_up(GROUP_CI, VECTOR_LANES)
 #pragma autotune let DATA_FLOATS = (ceil_div(POINTS * POINT_FLOATS, 16) | 1) * 16
 #pragma autotune let PRODUCT_FLOATS = (ceil_div(POINTS * NR, 16) | 1) * 16
-#pragma autotune feature PART_FLOATS = BLOCK_TILES * MR * (DATA_FLOATS + PRODUCT_FLOATS)
-#pragma autotune require PART_FLOATS < 1 << 21 || BLOCK_TILES == 1
+
+/* For NCHW, the rows under one row of patches are turned on their way in, and again on their way
+ * out. Patches that interleave must stay in one block. */
+#pragma autotune require !NCHW || MR % GAP_W == 0 || MR == ROWS
+#pragma autotune let WINDOW_H = (SIZE_H - 1) * STEP_H + (PHASES_H - 1) * DILATION_H + 1
+#pragma autotune let WINDOW_W = (SIZE_W - 1) * STEP_W + (PHASES_W - 1) * DILATION_W + 1
+#pragma autotune let ROW_SPACING = PHASES_H > 1 ? gcd(STEP_H, DILATION_H) : STEP_H
+#pragma autotune let PITCH = NCHW ? (ceil_div(GROUP_CI, VECTOR_LANES) | 1) * VECTOR_LANES : CI
+#pragma autotune let TURNED_FLOATS = NCHW * round_up(max(min(H, WINDOW_H) * W * PITCH, PATCH_H * OW * NR), 16)
+#pragma autotune feature BLOCK_FLOATS = BLOCK_TILES * MR * (DATA_FLOATS + PRODUCT_FLOATS)
+#pragma autotune let PART_FLOATS = BLOCK_FLOATS + TURNED_FLOATS
+#pragma autotune require BLOCK_FLOATS < 1 << 21 || BLOCK_TILES == 1
 #pragma autotune feature GROUP_FLOATS = TOTAL_DEPTH * VECTORS * VECTOR_LANES
 
 /* Filters that outgrow the second-level cache come from further away for each block. */
@@ -77,7 +87,7 @@
     (COLD_CACHE || GROUPS * GROUP_FLOATS > 4000000 ? 2.5 : 5)
 #pragma autotune let PRODUCT_CYCLES = GROUPS * ROW_SHARE * COLUMN_SHARE *                          \
     (TOTAL_DEPTH * STEP_CYCLES + POINTS * (ROW_TILES * PANELS * 10 * PHASES_H + ROWS * VECTORS))
-#pragma autotune let TRANSFORM_CYCLES = ROWS * ROW_SHARE * POINTS * (1.5 + 0.15 * (SIZE_H + SIZE_W)) * \
+#pragma autotune let TRANSFORM_CYCLES = ROWS * ROW_SHARE * POINTS * (1.5 + 0.15 * (SIZE_H + SIZE_W) + TURN_CYCLES) * \
     (ceil_div(GROUPS * COLUMN_SHARE, 1) * PHASES_H * PHASES_W * (ceil_div(GROUP_CI, VECTOR_LANES) + 0.5) + \
      GROUPS * COLUMN_SHARE * VECTORS * 0.7)
 #pragma autotune estimate TEAM_CYCLES + (PART_FLOATS > 200000 ? 1.5 : 1) * TRANSFORM_CYCLES +      \
@@ -85,10 +95,6 @@
 
 size_t packed_size(void) {
     return sizeof(float) * GROUPS * GROUP_FLOATS;
-}
-
-size_t workspace_size(void) {
-    return sizeof(float) * PARTS * PART_FLOATS;
 }
 
 INLINE idx phases_h(idx point_row) {
@@ -128,7 +134,9 @@ NOINLINE void gather_phase(const float *weights, idx group, idx co, idx ci, idx 
     for (idx tap = 0; tap < TAPS_H * TAPS_W; tap++) {
         idx ky = py + tap / TAPS_W * PHASES_H, kx = px + tap % TAPS_W * PHASES_W;
         taps[tap / TAPS_W][tap % TAPS_W] =
-            ky < KH && kx < KW ? load_tap(weights, group, co, ci, ky, kx) : vec_splat(0);
+            ky < KH && kx < KW
+                ? load_tap(weights, group * GROUP_CO + co, lanes_from(co, GROUP_CO), ci, ky, kx)
+                : vec_splat(0);
     }
 }
 
@@ -171,9 +179,10 @@ INLINE place patch_place(uint32_t patch) {
                    (idx)column / GAP_W * GAP_W * PATCH_W + column % GAP_W};
 }
 
-/* Transforms the window whose corner is at (top, left) of `image`, for the channels of a group. A
- * last vector that is not full spills zeros, which the next phase overwrites. */
-INLINE void transform_window(const float *image, idx top, idx left, float *to) {
+/* Transforms the window whose corner is at (top, left), for the channels of a group. `rows` holds
+ * the image from row `skipped` on. A last vector that is not full spills zeros, which the next
+ * phase overwrites. */
+INLINE void transform_window(const float *rows, idx skipped, idx top, idx left, float *to) {
     for (idx c = 0; c < GROUP_CI; c += VECTOR_LANES) {
         idx lanes = lanes_from(c, GROUP_CI);
         vec half[SIZE_W][SIZE_H];
@@ -186,7 +195,7 @@ INLINE void transform_window(const float *image, idx top, idx left, float *to) {
                 idx x = left + j * STEP_W;
                 d[j] = (size_t)y >= H || (size_t)x >= W
                            ? vec_splat(0)
-                           : vec_load_first(image + (y * W + x) * CI + c, lanes);
+                           : vec_load_first(rows + ((y - skipped) * W + x) * PITCH + c, lanes);
             }
             transform_data(d, SIZE_W);
             UNROLL
@@ -203,12 +212,47 @@ INLINE void transform_window(const float *image, idx top, idx left, float *to) {
     }
 }
 
-NOINLINE void transform_input(const float *input, idx patch, float *data) {
-    place p = patch_place((uint32_t)patch);
+NOINLINE void transform_patch(const float *rows, idx skipped, place p, float *data) {
     for (idx phase = 0; phase < (idx)PHASES_H * PHASES_W; phase++) {
         idx top = p.y * STRIDE_H - PAD_TOP + phase / PHASES_W * DILATION_H;
         idx left = p.x * STRIDE_W - PAD_LEFT + phase % PHASES_W * DILATION_W;
-        transform_window(input + p.image * H * W * CI, top, left, data + phase * GROUP_CI);
+        transform_window(rows, skipped, top, left, data + phase * GROUP_CI);
+    }
+}
+
+/* How many of the patches from `patch` to `end` lie in the same row. */
+INLINE idx run_length(idx patch, idx end) {
+    return lesser(end - patch, PATCHES_W - (uint32_t)patch % PATCHES_W);
+}
+
+static void transform_input(const operands *o, span patches, idx group, float *data,
+                            float *turned) {
+    for (idx patch = patches.first, count; patch < patches.end; patch += count) {
+        place p = patch_place((uint32_t)patch);
+        count = run_length(patch, patches.end);
+#if NCHW
+        idx top = p.y * STRIDE_H - PAD_TOP, skipped = greater(top, 0);
+        idx left = greater(p.x * STRIDE_W - PAD_LEFT, 0);
+        idx right = lesser(
+            patch_place((uint32_t)(patch + count - 1)).x * STRIDE_W - PAD_LEFT + WINDOW_W, W);
+        idx rows = lesser(top + WINDOW_H, H) - skipped,
+            together = right - left == W && GAP_H == 1 ? rows : 1;
+        for (idx y = 0; y < rows && left < right; y += together)
+            if ((skipped + y - top) % ROW_SPACING == 0 || together > 1)
+                gather_pixels(o,
+                              (region){p.image, (skipped + y) * W + left,
+                                       (together - 1) * W + right - left, group * GROUP_CI,
+                                       GROUP_CI},
+                              turned + (y * W + left) * PITCH, PITCH, 0);
+        const float *image = turned;
+#else
+        const float *image = o->input + p.image * H * W * CI + group * GROUP_CI;
+        idx skipped = 0;
+        (void)turned;
+#endif
+        for (idx i = 0; i < count; i++)
+            transform_patch(image, skipped, patch_place((uint32_t)(patch + i)),
+                            data + (patch + i - patches.first) * DATA_FLOATS);
     }
 }
 
@@ -253,14 +297,15 @@ NOINLINE void multiply_panel(const float *data, const float *filters, span tiles
                            panel, products);
 }
 
-NOINLINE void transform_output(const operands *shared, const float *products, idx patch, idx group,
-                               idx panel) {
+NOINLINE void restore_patch(const operands *shared, const float *products, place p, idx group,
+                            idx panel, float *turned) {
     const operands o = *shared;
-    place p = patch_place((uint32_t)patch);
+    (void)turned;
     for (idx c = 0; c < (idx)panel_vectors(panel) * VECTOR_LANES; c += VECTOR_LANES) {
         idx lanes = lanes_from(panel * NR + c, GROUP_CO),
             channel = group * GROUP_CO + panel * NR + c;
-        vec half[PATCH_H][SIZE_W], bias = load_bias(&o, channel, lanes);
+        vec half[PATCH_H][SIZE_W];
+        terms t = load_terms(&o, channel, lanes);
         EACH_LINE
         for (idx j = 0; j < SIZE_W; j++) {
             vec m[SIZE_H];
@@ -279,24 +324,49 @@ NOINLINE void transform_output(const operands *shared, const float *products, id
             for (idx j = 0; j < PATCH_W; j++) {
                 idx y = p.y + i * GAP_H, x = p.x + j * GAP_W;
                 if ((PATCHES_H * PATCH_H == OH || y < OH) && (PATCHES_W * PATCH_W == OW || x < OW))
+#if NCHW
+                    vec_store(turned + (i * OW + x) * NR + c, apply_terms(t, half[i][j]));
+#else
                     store_output(&o, ((p.image * OH + y) * OW + x) * CO + channel,
-                                 half[i][j] + bias, lanes);
+                                 apply_terms(t, half[i][j]), lanes);
+#endif
             }
         }
     }
 }
 
+static void transform_output(const operands *o, span patches, idx group, idx panel,
+                             const float *products, float *turned) {
+    for (idx patch = patches.first, count; patch < patches.end; patch += count) {
+        count = run_length(patch, patches.end);
+        for (idx i = 0; i < count; i++)
+            restore_patch(o, products + (patch + i - patches.first) * PRODUCT_FLOATS,
+                          patch_place((uint32_t)(patch + i)), group, panel, turned);
+#if NCHW
+        place p = patch_place((uint32_t)patch);
+        idx width = lesser(count * PATCH_W, OW - p.x),
+            rows = lesser(PATCH_H, (OH - p.y + GAP_H - 1) / GAP_H);
+        idx together = width == OW && GAP_H == 1 ? rows : 1;
+        for (idx i = 0; i < rows; i += together)
+            scatter_pixels(o,
+                           (region){p.image, (p.y + i * GAP_H) * OW + p.x, together * width,
+                                    group * GROUP_CO + panel * NR,
+                                    lesser(NR, GROUP_CO - panel * NR)},
+                           turned + (i * OW + p.x) * NR, NR);
+#endif
+    }
+}
+
 static void run_block(const operands *o, span tiles, span jobs, float *data) {
-    float *products = data + BLOCK_TILES * MR * DATA_FLOATS;
-    idx first = tiles.first * MR, count = lesser(tiles.end * MR, ROWS) - first;
+    float *products = data + BLOCK_TILES * MR * DATA_FLOATS, *turned = data + BLOCK_FLOATS;
+    span patches = {tiles.first * MR, lesser(tiles.end * MR, ROWS)};
     for (idx job = jobs.first; job < jobs.end; job++) {
         idx group = job / PANELS, panel = job % PANELS;
-        for (idx i = 0; i < count && (panel == 0 || job == jobs.first); i++)
-            transform_input(o->input + group * GROUP_CI, first + i, data + i * DATA_FLOATS);
+        if (panel == 0 || job == jobs.first)
+            transform_input(o, patches, group, data, turned);
         multiply_panel(data, o->packed + group * GROUP_FLOATS + panel * TOTAL_DEPTH * NR, tiles,
                        panel, products);
-        for (idx i = 0; i < count; i++)
-            transform_output(o, products + i * PRODUCT_FLOATS, first + i, group, panel);
+        transform_output(o, patches, group, panel, products, turned);
     }
 }
 

@@ -1,0 +1,63 @@
+/* The unit of a product's depth. A cell is four bytes: one float, or as many quantised values as
+ * the target multiplies and sums in one lane. */
+#pragma once
+
+#include "conv.h"
+
+#pragma autotune let VNNI = VECTOR_LANES == 16 ? HAS_AVX512VNNI : HAS_AVXVNNI
+#pragma autotune let WORD_PAIRS = VECTOR_LANES == 16 ? HAS_AVX512BW : HAS_AVX2
+#pragma autotune let CELL_VALUES = !INT8 ? 1 : VNNI || HAS_DOTPROD ? 4 : WORD_PAIRS ? 2 : 1
+
+/* VNNI takes its first operand unsigned, so inputs are moved up by this much. */
+#pragma autotune let INPUT_SHIFT = INT8 && VNNI ? 128 : 0
+
+#if !INT8
+typedef float cell, cell_value;
+
+INLINE sum_vec multiply_add(sum_vec sums, cell a, const cell *b) {
+    return sums + a * vec_load(b);
+}
+#else
+typedef int32_t cell __attribute__((may_alias));
+#if CELL_VALUES == 4
+typedef int8_t cell_value;
+#elif CELL_VALUES == 2
+typedef int16_t cell_value;
+#else
+typedef int32_t cell_value;
+#endif
+
+/* In assembly, since gcc and clang name these built-ins differently. */
+INLINE sum_vec multiply_add(sum_vec sums, cell a, const cell *b) {
+    ivec x = a + (ivec){0}, y = (ivec)vec_load((const float *)(const void *)b);
+#if VNNI && VECTOR_LANES == 16
+    __asm__("vpdpbusd %2, %1, %0" : "+v"(sums) : "v"(x), "v"(y));
+#elif VNNI
+    __asm__("%{vex%} vpdpbusd %2, %1, %0" : "+x"(sums) : "x"(x), "x"(y));
+#elif HAS_DOTPROD
+    __asm__("sdot %0.4s, %1.16b, %2.16b" : "+w"(sums) : "w"(x), "w"(y));
+#elif WORD_PAIRS
+    __asm__("vpmaddwd %2, %1, %0" : "=v"(x) : "v"(x), "v"(y));
+    sums += x;
+#else
+    sums += x * y;
+#endif
+    return sums;
+}
+#endif
+
+/* Stores what load_input gave, as the values of cells. */
+INLINE void store_cell_values(const operands *o, cell_value *to, vec input, idx count) {
+#if !INT8
+    (void)o;
+    vec_store_first(to, input, count);
+#else
+    ivec values = ivec_from_vec(input) + (o->input_zero + INPUT_SHIFT);
+#if CELL_VALUES == 4
+    ivec_store_bytes(to, values, count);
+#else
+    for (idx lane = 0; lane < count; lane++)
+        to[lane] = (cell_value)values[lane];
+#endif
+#endif
+}

@@ -1,0 +1,185 @@
+/* Convolution with groups so small that several fit in a vector, depthwise among them. A bundle is
+ * as many groups as do. Each step takes one input channel of every group in the bundle, spreads it
+ * over that group's output lanes, and multiplies lane by lane. A strip of output pixels stays in
+ * registers, so an input vector is loaded once for all the taps of a filter row that meet it.
+ *
+ * Quantised sums are formed in floats too: this short, they are exact. */
+#pragma autotune task conv2d
+
+#include "planes.h"
+
+#pragma autotune let BUNDLE_GROUPS = min(GROUPS, VECTOR_LANES / max(GROUP_CI, GROUP_CO))
+#pragma autotune require GROUPS > 1 && BUNDLE_GROUPS >= 1
+#pragma autotune require !INT8 || KH * KW * GROUP_CI * 255 * 128 <= 1 << 24
+#pragma autotune let BUNDLES = ceil_div(GROUPS, max(BUNDLE_GROUPS, 1))
+#pragma autotune let BUNDLE_FLOATS = KH * GROUP_CI * KW * VECTOR_LANES
+
+/* The strip's pixels, and the input columns that they reach. The code is unrolled over those. */
+#pragma autotune knob STRIP 1..min(OW, VECTOR_REGISTERS - 4) default 8
+#pragma autotune let SPAN = (STRIP - 1) * STRIDE_W + REACH_W
+#pragma autotune require SPAN * KW * GROUP_CI <= 1200 && SPAN <= 128
+#pragma autotune let STRIPS = ceil_div(OW, STRIP)
+
+#pragma autotune let ROW_JOBS = N * OH
+#pragma autotune let COLUMN_JOBS = BUNDLES
+#include "team.h"
+
+#pragma autotune knob BLOCK_ROWS split(OH) runtime default NCHW ? 256 / OW : 1
+#if NCHW
+#pragma autotune let INPUT_FLOATS = min(H, (BLOCK_ROWS - 1) * STRIDE_H + REACH_H) * W * VECTOR_LANES
+#pragma autotune feature PART_FLOATS = INPUT_FLOATS + BLOCK_ROWS * OW * VECTOR_LANES
+#else
+#pragma autotune knob ORDER order(y, strip, bundle) runtime
+#pragma autotune let PART_FLOATS = 0
+#endif
+
+#pragma autotune let STRIP_CYCLES = 12 + STRIP * (1 + 3 * INT8) + KH * (2 + GROUP_CI / 2.0 *       \
+    max(STRIP * KW + SPAN * (INT8 + (GROUP_CO > 1) / 2.0), SPAN + KW, 8 * KW) *                    \
+    (STRIP + KW + 2 > VECTOR_REGISTERS ? 1.5 : 1))
+#pragma autotune estimate TEAM_CYCLES + N * BUNDLES * ROW_SHARE * COLUMN_SHARE *                   \
+    (OH * STRIPS * STRIP_CYCLES + ceil_div(OH, BLOCK_ROWS) * TURN_CYCLES *                         \
+        (PART_FLOATS / VECTOR_LANES + 32) * (PART_FLOATS > 10000 ? 1.5 : 1))
+
+size_t packed_size(void) {
+    return sizeof(float) * BUNDLES * BUNDLE_FLOATS;
+}
+
+INLINE idx groups_in(idx bundle) {
+    return GROUPS % BUNDLE_GROUPS && bundle + 1 == BUNDLES ? GROUPS % BUNDLE_GROUPS : BUNDLE_GROUPS;
+}
+
+/* [bundle][ky][ci][kx][the bundle's output channels] */
+void pack(const element *weights, void *packed) {
+    float *to = packed;
+    for (idx bundle = 0; bundle < BUNDLES; bundle++)
+        for (idx row = 0; row < (idx)KH * GROUP_CI; row++)
+            for (idx kx = 0; kx < KW; kx++, to += VECTOR_LANES)
+                vec_store(to, load_tap(weights, bundle * BUNDLE_GROUPS * GROUP_CO,
+                                       groups_in(bundle) * GROUP_CO, row % GROUP_CI, row / GROUP_CI,
+                                       kx));
+}
+
+INLINE vec spread(vec input, int ci) {
+    if (GROUP_CI * GROUP_CO == 1)
+        return input;
+    vec result = input;
+    UNROLL
+    for (int lane = 0; lane < BUNDLE_GROUPS * GROUP_CO; lane++)
+        result[lane] = input[lane / GROUP_CO * GROUP_CI + ci];
+    return result;
+}
+
+/* Output rows of one image; for NCHW, with the turned copies of one bundle of them. */
+typedef struct {
+    idx image, first_y, first_input_y;
+    float *input, *output;
+} block;
+
+INLINE vec load_pixel(const operands *o, const block *b, idx y, idx x, idx bundle, idx groups) {
+#if NCHW
+    (void)o, (void)bundle, (void)groups;
+    return vec_load(b->input + ((y - b->first_input_y) * W + x) * VECTOR_LANES);
+#else
+    return load_input(o, ((b->image * H + y) * W + x) * CI + bundle * BUNDLE_GROUPS * GROUP_CI,
+                      groups * GROUP_CI);
+#endif
+}
+
+/* Input row `y` against one row of the filters. Only the strip's ends can lie in the padding. */
+INLINE void add_row(vec sums[STRIP], const operands *o, const block *b, idx y, idx left, idx bundle,
+                    idx groups, const float *filters) {
+    UNROLL
+    for (int ci = 0; ci < GROUP_CI; ci++) {
+        FORGET_LOADS();
+        UNROLL
+        for (int column = 0; column < SPAN; column++) {
+            if ((column < PAD_LEFT && left + column < 0) ||
+                ((idx)(OW - STRIP) * STRIDE_W - PAD_LEFT + column >= W && left + column >= W))
+                continue;
+            vec input = spread(load_pixel(o, b, y, left + column, bundle, groups), ci);
+            UNROLL
+            for (int kx = 0; kx < KW; kx++) {
+                idx offset = column - (idx)kx * DILATION_W;
+                if (offset >= 0 && offset % STRIDE_W == 0 && offset / STRIDE_W < STRIP)
+                    sums[offset / STRIDE_W] +=
+                        input * vec_load(filters + (idx)(ci * KW + kx) * VECTOR_LANES);
+            }
+        }
+    }
+}
+
+/* The last strip steps back to end with the row, and computes a few pixels again. */
+INLINE void run_strip(const operands *o, const block *b, idx y, idx strip, idx bundle, idx groups) {
+    idx x = STRIPS > 1 ? lesser(strip * STRIP, OW - STRIP) : 0,
+        channel = bundle * BUNDLE_GROUPS * GROUP_CO;
+    vec sums[STRIP];
+    UNROLL
+    for (int i = 0; i < STRIP; i++)
+        sums[i] = vec_splat(0);
+    NO_UNROLL
+    for (idx ky = 0; ky < KH; ky++) {
+        idx row = y * STRIDE_H - PAD_TOP + ky * DILATION_H;
+        if ((size_t)row < H)
+            add_row(sums, o, b, row, x * STRIDE_W - PAD_LEFT, bundle, groups,
+                    (const float *)o->packed + bundle * BUNDLE_FLOATS + ky * (BUNDLE_FLOATS / KH));
+    }
+    terms t = load_terms(o, channel, groups * GROUP_CO);
+    UNROLL
+    for (int i = 0; i < STRIP; i++) {
+        vec value = apply_terms(t, __builtin_convertvector(sums[i], sum_vec));
+#if NCHW
+        vec_store(b->output + ((y - b->first_y) * OW + x + i) * VECTOR_LANES, value);
+#else
+        store_output(o, ((b->image * OH + y) * OW + x + i) * CO + channel, value,
+                     groups * GROUP_CO);
+#endif
+    }
+}
+
+#if NCHW
+static void run_block(const operands *o, idx image, span rows, span bundles, idx part) {
+    idx first = greater(rows.first * STRIDE_H - PAD_TOP, 0);
+    idx end = lesser((rows.end - 1) * STRIDE_H - PAD_TOP + REACH_H, H);
+    float *input = o->workspace + part * PART_FLOATS;
+    const block b = {image, rows.first, first, input, input + INPUT_FLOATS};
+    for (idx bundle = bundles.first; bundle < bundles.end; bundle++) {
+        idx group = bundle * BUNDLE_GROUPS, groups = groups_in(bundle);
+        gather_pixels(
+            o, (region){image, first * W, (end - first) * W, group * GROUP_CI, groups * GROUP_CI},
+            b.input, VECTOR_LANES, 0);
+        for (idx y = rows.first; y < rows.end; y++)
+            for (idx strip = 0; strip < STRIPS; strip++)
+                run_strip(o, &b, y, strip, bundle, groups);
+        scatter_pixels(o,
+                       (region){image, rows.first * OW, (rows.end - rows.first) * OW,
+                                group * GROUP_CO, groups * GROUP_CO},
+                       b.output, VECTOR_LANES);
+    }
+}
+#else
+NOINLINE void run_bundle(const operands *shared, idx image, idx y, idx strip, idx bundle) {
+    const operands o = *shared;
+    const block b = {image, 0, 0, NULL, NULL};
+    if (groups_in(bundle) == BUNDLE_GROUPS)
+        run_strip(&o, &b, y, strip, bundle, BUNDLE_GROUPS);
+    else
+        run_strip(&o, &b, y, strip, bundle, GROUPS % BUNDLE_GROUPS);
+}
+
+static void run_block(const operands *o, idx image, span rows, span bundles, idx part) {
+    (void)part;
+#pragma autotune loops ORDER
+    for (idx y = rows.first; y < rows.end; y++)
+        for (idx strip = 0; strip < STRIPS; strip++)
+            for (idx bundle = bundles.first; bundle < bundles.end; bundle++)
+                run_bundle(o, image, y, strip, bundle);
+}
+#endif
+
+NOINLINE void run_part(const void *operands, span rows, span bundles, idx part) {
+    for (idx row = rows.first, count; row < rows.end; row += count) {
+        idx y = row % OH;
+        count = lesser(lesser(BLOCK_ROWS, OH - y), rows.end - row);
+        run_block(operands, row / OH, (span){y, y + count}, bundles, part);
+    }
+}
