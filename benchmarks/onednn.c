@@ -9,14 +9,17 @@
 /* onednn.py fills this in. */
 typedef struct {
     int64_t n, h, w, ci, co, kh, kw, stride[2], pad_before[2], pad_after[2], dilation[2], groups;
-    int64_t oh, ow, nchw, method;
+    int64_t oh, ow, nchw, batched, method, input_type;
     double low, high;
-    void *input, *weights, *bias, *residual, *output;
+    void *input, *weights, *bias, *residual;
+    float *scales;
+    int32_t *zero_points;
+    void *output;
 } job;
 
 /* REORDERED lets oneDNN choose its layout, and times the conversions to and from it. */
 enum { CONVOLUTION, REORDERED, MATMUL, INNER_PRODUCT };
-enum { MAX_STEPS = 3, MAX_ARGUMENTS = 10 };
+enum { MAX_STEPS = 3, MAX_ARGUMENTS = 12 };
 
 typedef struct {
     dnnl_primitive_t primitive;
@@ -39,11 +42,12 @@ static void must(dnnl_status_t status) {
     abort();
 }
 
-static dnnl_memory_desc_t describe(int rank, const dnnl_dim_t *dims, dnnl_format_tag_t tag) {
+static dnnl_memory_desc_t describe(int rank, const dnnl_dim_t *dims, dnnl_data_type_t type,
+                                   dnnl_format_tag_t tag) {
     dnnl_memory_desc_t descriptor;
     dnnl_dims_t all = {0};
     memcpy(all, dims, rank * sizeof *dims);
-    must(dnnl_memory_desc_create_with_tag(&descriptor, rank, all, dnnl_f32, tag));
+    must(dnnl_memory_desc_create_with_tag(&descriptor, rank, all, type, tag));
     return descriptor;
 }
 
@@ -76,9 +80,18 @@ static step reorder(dnnl_memory_t from, dnnl_memory_t to) {
 
 /* As the user has them, and as the primitive is asked for them. */
 typedef struct {
-    dnnl_memory_desc_t input, weights, bias, output;
+    dnnl_memory_desc_t input, weights, bias, residual, output;
     dnnl_memory_desc_t asked_input, asked_weights, asked_output;
+    int channel_mask; /* the axes of the weights that count output channels */
 } layouts;
+
+static dnnl_data_type_t input_type(const job *j) {
+    return (dnnl_data_type_t[]){dnnl_f32, dnnl_s8, dnnl_u8}[j->input_type];
+}
+
+static dnnl_data_type_t other_type(const job *j) {
+    return j->input_type ? dnnl_s8 : dnnl_f32;
+}
 
 static layouts describe_convolution(const job *j) {
     const dnnl_dims_t input = {j->n, j->ci, j->h, j->w}, output = {j->n, j->co, j->oh, j->ow};
@@ -86,26 +99,51 @@ static layouts describe_convolution(const job *j) {
     int plain = j->groups == 1;
     dnnl_format_tag_t tag = j->nchw ? dnnl_nchw : dnnl_nhwc;
     dnnl_format_tag_t asked = j->method == REORDERED ? dnnl_format_tag_any : tag;
-    return (layouts){describe(4, input, tag),
-                     describe(5 - plain, weights + plain, plain ? dnnl_oihw : dnnl_goihw),
-                     describe(1, &j->co, dnnl_a),
-                     describe(4, output, tag),
-                     describe(4, input, asked),
-                     describe(5 - plain, weights + plain, dnnl_format_tag_any),
-                     describe(4, output, asked)};
+    return (layouts){
+        describe(4, input, input_type(j), tag),
+        describe(5 - plain, weights + plain, other_type(j), plain ? dnnl_oihw : dnnl_goihw),
+        describe(1, &j->co, dnnl_f32, dnnl_a),
+        describe(4, output, dnnl_f32, tag),
+        describe(4, output, other_type(j), tag),
+        describe(4, input, input_type(j), asked),
+        describe(5 - plain, weights + plain, other_type(j), dnnl_format_tag_any),
+        describe(4, output, other_type(j), asked),
+        plain ? 1 : 3};
 }
 
+/* A batch's second operand is no constant, so it is taken as it lies. */
 static layouts describe_product(const job *j) {
     bool matmul = j->method == MATMUL;
-    const dnnl_dims_t input = {j->w, j->ci}, output = {j->w, j->co}, bias = {1, j->co};
-    const dnnl_dims_t weights = {matmul ? j->ci : j->co, matmul ? j->co : j->ci};
-    return (layouts){describe(2, input, dnnl_ab),
-                     describe(2, weights, matmul ? dnnl_ba : dnnl_ab),
-                     matmul ? describe(2, bias, dnnl_ab) : describe(1, &j->co, dnnl_a),
-                     describe(2, output, dnnl_ab),
-                     describe(2, input, dnnl_ab),
-                     describe(2, weights, dnnl_format_tag_any),
-                     describe(2, output, dnnl_ab)};
+    int rank = j->batched ? 3 : 2, skip = 3 - rank;
+    const dnnl_dims_t input = {j->n, j->w, j->ci}, output = {j->n, j->w, j->co}, bias = {1, j->co};
+    const dnnl_dims_t weights = {j->n, matmul ? j->ci : j->co, matmul ? j->co : j->ci};
+    dnnl_format_tag_t rows = j->batched ? dnnl_abc : dnnl_ab,
+                      turned = j->batched ? dnnl_acb : dnnl_ba;
+    return (layouts){
+        describe(rank, input + skip, input_type(j), rows),
+        describe(rank, weights + skip, other_type(j), matmul ? turned : rows),
+        describe(1 + matmul, bias + !matmul, dnnl_f32, matmul ? dnnl_ab : dnnl_a),
+        describe(rank, output + skip, dnnl_f32, rows),
+        describe(rank, output + skip, other_type(j), rows),
+        describe(rank, input + skip, input_type(j), rows),
+        describe(rank, weights + skip, other_type(j), j->batched ? turned : dnnl_format_tag_any),
+        describe(rank, output + skip, other_type(j), rows),
+        matmul ? 2 : 1};
+}
+
+/* For the input and the output, in the order that the job has them. */
+static const int quantised_roles[] = {DNNL_ARG_SRC, DNNL_ARG_DST};
+
+static void bind_quantisation(step *s, const job *j) {
+    const dnnl_dim_t one = 1;
+    for (int i = 0; i < 2; i++) {
+        bind(s, DNNL_ARG_ATTR_SCALES | quantised_roles[i],
+             wrap(describe(1, &one, dnnl_f32, dnnl_a), j->scales + i));
+        bind(s, DNNL_ARG_ATTR_ZERO_POINTS | quantised_roles[i],
+             wrap(describe(1, &one, dnnl_s32, dnnl_a), j->zero_points + i));
+    }
+    bind(s, DNNL_ARG_ATTR_SCALES | DNNL_ARG_WEIGHTS,
+         wrap(describe(1, &j->co, dnnl_f32, dnnl_a), j->scales + 3));
 }
 
 static dnnl_primitive_attr_t describe_epilogue(const job *j, const layouts *l) {
@@ -114,11 +152,17 @@ static dnnl_primitive_attr_t describe_epilogue(const job *j, const layouts *l) {
     must(dnnl_primitive_attr_create(&attributes));
     must(dnnl_post_ops_create(&after));
     if (j->residual)
-        must(dnnl_post_ops_append_binary(after, dnnl_binary_add, l->output));
+        must(dnnl_post_ops_append_binary(after, dnnl_binary_add, l->residual));
     if (j->low == 0 && isinf(j->high))
         must(dnnl_post_ops_append_eltwise(after, dnnl_eltwise_relu, 0, 0));
     else if (!isinf(j->low) || !isinf(j->high))
         must(dnnl_post_ops_append_eltwise(after, dnnl_eltwise_clip, (float)j->low, (float)j->high));
+    for (int i = 0; j->input_type && i < 2; i++) {
+        must(dnnl_primitive_attr_set_scales_mask(attributes, quantised_roles[i], 0));
+        must(dnnl_primitive_attr_set_zero_points_mask(attributes, quantised_roles[i], 0));
+    }
+    if (j->input_type)
+        must(dnnl_primitive_attr_set_scales_mask(attributes, DNNL_ARG_WEIGHTS, l->channel_mask));
     must(dnnl_primitive_attr_set_post_ops(attributes, after));
     must(dnnl_primitive_attr_set_scratchpad_mode(attributes, dnnl_scratchpad_mode_user));
     return attributes;
@@ -176,7 +220,9 @@ bool onednn_prepare(const job *j) {
         bind(&work, DNNL_ARG_BIAS, wrap(l.bias, j->bias));
     if (j->residual)
         bind(&work, DNNL_ARG_ATTR_MULTIPLE_POST_OP(0) | DNNL_ARG_SRC_1,
-             wrap(l.output, j->residual));
+             wrap(l.residual, j->residual));
+    if (j->input_type)
+        bind_quantisation(&work, j);
     if (source != input)
         steps[step_count++] = reorder(input, source);
     steps[step_count++] = work;

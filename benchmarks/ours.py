@@ -29,12 +29,16 @@ def autotune(folder: Path, *arguments: str) -> Any:
 
 def prepare(path: Path, tensors: Tensors, _threads: int) -> Kernel:
     library, driver = ctypes.CDLL(str(path)), ctypes.CDLL(str(build_driver("repeat")))
-    library.k_workspace_size.restype = library.k_packed_size.restype = ctypes.c_size_t
+    library.k_workspace_size.restype = ctypes.c_size_t
     workspace = aligned(np.zeros(library.k_workspace_size(), np.uint8))
-    packed = aligned(np.zeros(library.k_packed_size(), np.uint8))
-    library.k_pack(address(tensors.weights), address(packed))
-    residual = [tensors.residual] if "add" in tensors.workload.epilogue else []
-    arrays = [tensors.input, packed, tensors.bias, *residual, tensors.output, workspace]
+    arrays = [tensors.input, tensors.weights]
+    if tensors.workload.task != "batch_matmul":
+        library.k_packed_size.restype = ctypes.c_size_t
+        arrays[1:] = [aligned(np.zeros(library.k_packed_size(), np.uint8)), tensors.bias]
+        library.k_pack(address(tensors.weights), address(arrays[1]))
+    arrays += [tensors.scales, tensors.zero_points] if tensors.workload.is_quantised else []
+    arrays += [tensors.residual] if "add" in tensors.workload.epilogue else []
+    arrays += [tensors.output, workspace]
     pointers = (ctypes.c_void_p * 8)(*map(address, arrays))
     return Kernel(partial(driver.repeat, library.k, pointers), lambda: arrays[-2])
 

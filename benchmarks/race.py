@@ -16,6 +16,7 @@ from workload import Array, Tensors, Workload
 
 SAMPLE_SECONDS = 2e-4
 TURN_SECONDS = 0.03
+HOPELESS = 1.5  # a way this much slower than its library's best gets two turns only
 
 
 class UnsupportedError(Exception):
@@ -72,6 +73,7 @@ def serve(contestant: Contestant, workload: Workload, threads: int, pipe: Connec
     pipe.send(kernel.output())
     while pipe.recv():
         pipe.send(take_turn(kernel))
+    os._exit(0)  # without libraries' destructors, which Python may run in any order
 
 
 class Lane:
@@ -113,8 +115,12 @@ def race(
         for contestant in contestants:
             lanes.append(Lane(contestant, workload, threads))
         running = [lane for lane in lanes if lane.output is not None]
-        for lane in running * rounds:
-            lane.run_turn()
+        for turn, lane in enumerate(running * rounds):
+            rivals = [
+                min(other.times) for other in running if other.name == lane.name and other.times
+            ]
+            if turn < 2 * len(running) or min(lane.times) < HOPELESS * min(rivals):
+                lane.run_turn()
     finally:
         for lane in lanes:
             lane.close()

@@ -49,6 +49,10 @@ class Workload:
         return self.option("layout", "nhwc") == "nchw"
 
     @property
+    def is_quantised(self) -> bool:
+        return self.option("dtype", "f32") == "i8"
+
+    @property
     def epilogue(self) -> list[str]:
         return self.option("epilogue", "").split(",")
 
@@ -104,6 +108,11 @@ class Geometry:
         return self.ci // self.groups * self.kh * self.kw
 
     @property
+    def is_plain_3x3(self) -> bool:
+        steps = (self.stride_h, self.stride_w, self.dilation_h, self.dilation_w, self.groups)
+        return (self.kh, self.kw, max(steps)) == (3, 3, 1) and min(self.ci, self.co) >= 16
+
+    @property
     def flops(self) -> int:
         return 2 * self.n * self.oh * self.ow * self.co * self.depth
 
@@ -117,13 +126,20 @@ class Tensors:
         random = np.random.default_rng(1)
 
         def draw(*shape: int, scale: float = 1) -> Array:
+            if workload.is_quantised:
+                return random.integers(-127, 128, shape, np.int8)
             return (scale * random.standard_normal(shape)).astype(np.float32)
 
+        filters = (g.n,) * (workload.task == "batch_matmul") + (g.co, g.ci // g.groups, g.kh, g.kw)
         self.input = self.laid_out(draw(g.n, g.h, g.w, g.ci))
-        self.weights = aligned(draw(g.co, g.ci // g.groups, g.kh, g.kw, scale=g.depth**-0.5))
-        self.bias = aligned(draw(g.co))
+        self.weights = aligned(draw(*filters, scale=g.depth**-0.5))
+        self.bias = aligned(draw(g.co) * (np.int32(99) if workload.is_quantised else 1))
         self.residual = self.laid_out(draw(g.n, g.oh, g.ow, g.co))
         self.output = aligned(np.zeros_like(self.residual))
+        # For i8: of the input, the output and the residual, then of each channel's weights.
+        weight_scales = random.uniform(0.008, 0.016, g.co) * g.depth**-0.5
+        self.scales = aligned(np.array([0.02, 0.03, 0.02, *weight_scales], np.float32))
+        self.zero_points = aligned(np.array([-3, 5, 7], np.int32) * workload.is_quantised)
 
     def laid_out(self, nhwc: Array) -> Array:
         return aligned(nhwc.transpose(0, 3, 1, 2) if self.workload.is_nchw else nhwc)
@@ -132,7 +148,9 @@ class Tensors:
         g = self.workload.geometry
         image = self.input.transpose(0, 2, 3, 1) if self.workload.is_nchw else self.input
         padding = ((0, 0), (g.top, g.bottom), (g.left, g.right), (0, 0))
-        padded = np.pad(image.astype(np.float64), padding)
+        padded = np.pad(image.astype(np.float64) - self.zero_points[0], padding)
+        if self.workload.task == "batch_matmul":
+            return np.asarray(padded @ self.weights.reshape(g.n, 1, g.co, g.ci).swapaxes(2, 3))
         weights = self.weights.astype(np.float64).reshape(g.groups, -1, *self.weights.shape[1:])
         sums = np.zeros((g.groups, g.n * g.oh * g.ow, g.co // g.groups))
         for ky, kx in np.ndindex(g.kh, g.kw):
@@ -142,6 +160,14 @@ class Tensors:
         return sums.transpose(1, 0, 2).reshape(g.n, g.oh, g.ow, g.co)
 
     def expected(self) -> Array:
-        epilogue = self.workload.epilogue
-        result = self.laid_out(self.sums() + (self.bias if "bias" in epilogue else 0))
-        return np.clip(result + (self.residual if "add" in epilogue else 0), *self.workload.bounds)
+        adds, bounds = "add" in self.workload.epilogue, self.workload.bounds
+        sums = self.sums() + (self.bias if "bias" in self.workload.epilogue else 0)
+        if not self.workload.is_quantised:
+            return np.asarray(np.clip(self.laid_out(sums) + adds * self.residual, *bounds))
+        scales, zeros = self.scales, self.zero_points.astype(np.float32)
+        steps = self.laid_out(
+            np.rint(sums.astype(np.float32) * (scales[0] * scales[3:] / scales[1]))
+        )
+        steps += adds * np.rint((self.residual - zeros[2]) * (scales[2] / scales[1]))
+        steps = np.clip(steps, *np.rint(np.array(bounds, np.float32) / scales[1]))
+        return np.asarray(np.clip(steps + zeros[1], -128, 127))

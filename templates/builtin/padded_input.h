@@ -24,14 +24,15 @@ INLINE idx window_start(uint32_t pixel) {
 }
 
 INLINE void fill_pixels(const operands *o, cell *to, idx count) {
-    vec padding = vec_splat(0);
 #if INT8
     uint32_t value =
         (uint32_t)(o->input_zero + INPUT_SHIFT) & UINT32_MAX >> (32 - 32 / CELL_VALUES);
-    padding = (vec)((ivec){0} +
-                    (int32_t)(value * (UINT32_MAX / (UINT32_MAX >> (32 - 32 / CELL_VALUES)))));
-#endif
+    vec padding = (vec)((ivec){0} +
+                        (int32_t)(value * (UINT32_MAX / (UINT32_MAX >> (32 - 32 / CELL_VALUES)))));
+#else
+    vec padding = vec_splat(0);
     (void)o;
+#endif
     for (idx i = 0; i < count * PITCH; i += VECTOR_LANES)
         vec_store_first((float *)(void *)(to + i), padding,
                         lesser(VECTOR_LANES, count * PITCH - i));

@@ -40,9 +40,11 @@
 #pragma autotune let TOTAL_DEPTH = ((SIZE_H - 1) * PHASES_H + LONG_PHASES_H) * LINE_DEPTH
 
 /* Each further point multiplies the rounding error by about 1.6, and a sum's error grows with the
- * root of its length. The bound keeps the result within half the tolerance. */
+ * root of its length. The bound keeps the result within half the tolerance, which is a share of the
+ * largest output: about 4, unless a clamp makes it less. */
 #pragma autotune let GROWTH = pow(1.6, max(SIZE_H, 4) + max(SIZE_W, 4) - 7.2)
-#pragma autotune require 3.3e-8 * GROWTH * pow(DEPTH + 20, 0.5) < TOLERANCE / 2
+#pragma autotune let HEADROOM = min(1, max(CLAMP_HIGH, -CLAMP_LOW) / 4)
+#pragma autotune require 3.3e-8 * GROWTH * pow(DEPTH + 20, 0.5) < HEADROOM * TOLERANCE / 2
 
 #pragma autotune let ROWS = N * PATCHES_H * PATCHES_W
 #pragma autotune let COLUMNS = GROUP_CO
