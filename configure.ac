@@ -11,7 +11,7 @@ AC_PROG_RANLIB
 AC_REQUIRE_AUX_FILE([tap-driver.sh])
 
 PKG_CHECK_MODULES([DEPS], [glib-2.0 >= 2.68 sqlite3 >= 3.31 jansson >= 2.13])
-AC_CHECK_LIB([m], [exp])
+LIBS="-lm $LIBS"
 AC_SEARCH_LIBS([dlopen], [dl])
 AC_SEARCH_LIBS([shm_open], [rt])
 
