@@ -41,6 +41,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--seconds", default="5", help="of tuning for each workload")
     parser.add_argument("--layout", default="nhwc", help="for convolutions that name none")
     parser.add_argument("--dtype", default="f32", help="for workloads that name none")
+    parser.add_argument("--knobs", action="store_true", help="print each winner's")
     parser.add_argument("--avx2", action="store_true", help="hold autotune and oneDNN to AVX2")
 
 
@@ -96,6 +97,8 @@ def measure(folder: Path, workload: Workload, options: argparse.Namespace, lanes
         + (f" ({tuned['failed']} FAILED)" if tuned["failed"] else ""),
         flush=True,
     )
+    if options.knobs:
+        print(" " * 9, *(f"{knob}={value}" for knob, value in tuned["config"].items()))
     return row
 
 

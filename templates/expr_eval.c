@@ -84,7 +84,9 @@ static gboolean apply(at_op op, at_value a, at_value b, at_value *result) {
         return apply_to_integers(op, a.integer, b.integer, &result->integer);
     }
     *result = at_real(apply_to_reals(op, at_value_number(a), at_value_number(b)));
-    return isfinite(result->real);
+    if (op == AT_OP_CEIL_DIV && fabs(result->real) < 0x1p63)
+        *result = at_integer((gint64)result->real);
+    return isfinite(at_value_number(*result));
 }
 
 static gboolean eval(const at_node *nodes, int index, const at_value *slots, at_value *result) {

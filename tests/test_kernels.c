@@ -138,6 +138,8 @@ TEST(kernels, awkward_shapes) {
         {"conv2d", "n=3,h=13,w=11,ci=24,co=24,k=3,pad=1,groups=24"},
         {"conv2d", "h=17,w=19,ci=40,co=40,k=3,pad=2,dilation=2", "nchw", .epilogue = "bias,add"},
         {"conv2d", "h=9,w=21,ci=36,co=36,k=3,pad=1,groups=9", "nchw", "i8", "bias,relu"},
+        {"conv2d", "h=9,w=21,ci=56,co=56,k=3,pad=1:2,groups=7", NULL, "i8", "bias,add"},
+        {"conv2d", "n=2,h=9,w=13,ci=21,co=19,k=1", "nchw", .epilogue = "bias,add,relu"},
         {"batch_matmul", "b=3,m=5,n=37,k=41"},
         {"dense", "m=1,n=1,k=4099", .epilogue = "relu"},
     };

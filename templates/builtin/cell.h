@@ -14,11 +14,15 @@
 #if !INT8
 typedef float cell, cell_value;
 
-INLINE sum_vec multiply_add(sum_vec sums, cell a, const cell *b) {
-    return sums + a * vec_load(b);
+INLINE sum_vec splat_cell(const cell_value *from) {
+    return vec_splat(*from);
+}
+
+INLINE sum_vec multiply_add(sum_vec sums, sum_vec x, const cell *b) {
+    return sums + x * vec_load(b);
 }
 #else
-typedef int32_t cell __attribute__((may_alias));
+typedef int32_t cell __attribute__((may_alias, aligned(1)));
 #if CELL_VALUES == 4
 typedef int8_t cell_value;
 #elif CELL_VALUES == 2
@@ -27,9 +31,17 @@ typedef int16_t cell_value;
 typedef int32_t cell_value;
 #endif
 
+INLINE ivec load_cells(const cell *from) {
+    return (ivec)vec_load((const float *)(const void *)from);
+}
+
+INLINE sum_vec splat_cell(const cell_value *from) {
+    return *(const cell *)(const void *)from + (ivec){0};
+}
+
 /* In assembly, since gcc and clang name these built-ins differently. */
-INLINE sum_vec multiply_add(sum_vec sums, cell a, const cell *b) {
-    ivec x = a + (ivec){0}, y = (ivec)vec_load((const float *)(const void *)b);
+INLINE sum_vec multiply_add(sum_vec sums, sum_vec x, const cell *b) {
+    ivec y = load_cells(b);
 #if VNNI && VECTOR_LANES == 16
     __asm__("vpdpbusd %2, %1, %0" : "+v"(sums) : "v"(x), "v"(y));
 #elif VNNI
@@ -44,6 +56,22 @@ INLINE sum_vec multiply_add(sum_vec sums, cell a, const cell *b) {
 #endif
     return sums;
 }
+
+/* Cells hold the input with its zero point, which the sum of each channel's weights takes out. */
+INLINE terms without_input_zero(const operands *o, terms t, const cell *weight_sums) {
+    t.bias -= (o->input_zero + INPUT_SHIFT) * load_cells(weight_sums);
+    return t;
+}
+
+#if CELL_VALUES == 4
+INLINE ivec load_input_cells(const operands *o, idx at, idx count) {
+    return ivec_load_quads(o->input + at, count) ^ (int32_t)(INPUT_SHIFT * 0x01010101U);
+}
+
+INLINE ivec padding_cells(const operands *o) {
+    return (int32_t)((uint8_t)(o->input_zero + INPUT_SHIFT) * 0x01010101U) + (ivec){0};
+}
+#endif
 #endif
 
 /* Stores what load_input gave, as the values of cells. */

@@ -3,7 +3,8 @@
  * over that group's output lanes, and multiplies lane by lane. A strip of output pixels stays in
  * registers, so an input vector is loaded once for all the taps of a filter row that meet it.
  *
- * Quantised sums are formed in floats too: this short, they are exact. */
+ * Quantised groups of whole cells take a cell at each step. Other quantised sums are formed in
+ * floats: this short, they are exact. */
 #pragma autotune task conv2d
 
 #include "planes.h"
@@ -12,12 +13,17 @@
 #pragma autotune require GROUPS > 1 && BUNDLE_GROUPS >= 1
 #pragma autotune require !INT8 || KH * KW * GROUP_CI * 255 * 128 <= 1 << 24
 #pragma autotune let BUNDLES = ceil_div(GROUPS, max(BUNDLE_GROUPS, 1))
-#pragma autotune let BUNDLE_FLOATS = KH * GROUP_CI * KW * VECTOR_LANES
+#pragma autotune let BY_CELLS = CELL_VALUES == 4 && GROUP_CI % 4 == 0 && !NCHW
+#pragma autotune let STEPS = BY_CELLS ? GROUP_CI / 4 : GROUP_CI
+
+/* Filters of cells end with the sum of each channel's weights, for the input's zero point. */
+#pragma autotune let ROW_FLOATS = STEPS * KW * VECTOR_LANES
+#pragma autotune let BUNDLE_FLOATS = KH * ROW_FLOATS + BY_CELLS * VECTOR_LANES
 
 /* The strip's pixels, and the input columns that they reach. The code is unrolled over those. */
 #pragma autotune knob STRIP 1..min(OW, VECTOR_REGISTERS - 4) default 8
 #pragma autotune let SPAN = (STRIP - 1) * STRIDE_W + REACH_W
-#pragma autotune require SPAN * KW * GROUP_CI <= 1200 && SPAN <= 128
+#pragma autotune require SPAN * KW * STEPS <= 1200 && SPAN <= 128
 #pragma autotune let STRIPS = ceil_div(OW, STRIP)
 
 #pragma autotune let ROW_JOBS = N * OH
@@ -31,9 +37,12 @@
 #else
 #pragma autotune knob ORDER order(y, strip, bundle) runtime
 #pragma autotune let PART_FLOATS = 0
+
+/* Whether to ask for the next row: 1 for its input, 2 for its output, 3 for both. */
+#pragma autotune knob PREFETCH 0..3
 #endif
 
-#pragma autotune let STRIP_CYCLES = 12 + STRIP * (1 + 3 * INT8) + KH * (2 + GROUP_CI / 2.0 *       \
+#pragma autotune let STRIP_CYCLES = 12 + STRIP * (1 + 3 * INT8) + KH * (2 + STEPS / 2.0 *       \
     max(STRIP * KW + SPAN * (INT8 + (GROUP_CO > 1) / 2.0), SPAN + KW, 8 * KW) *                    \
     (STRIP + KW + 2 > VECTOR_REGISTERS ? 1.5 : 1))
 #pragma autotune estimate TEAM_CYCLES + N * BUNDLES * ROW_SHARE * COLUMN_SHARE *                   \
@@ -48,24 +57,50 @@ INLINE idx groups_in(idx bundle) {
     return GROUPS % BUNDLE_GROUPS && bundle + 1 == BUNDLES ? GROUPS % BUNDLE_GROUPS : BUNDLE_GROUPS;
 }
 
-/* [bundle][ky][ci][kx][the bundle's output channels] */
-void pack(const element *weights, void *packed) {
-    float *to = packed;
-    for (idx bundle = 0; bundle < BUNDLES; bundle++)
-        for (idx row = 0; row < (idx)KH * GROUP_CI; row++)
-            for (idx kx = 0; kx < KW; kx++, to += VECTOR_LANES)
-                vec_store(to, load_tap(weights, bundle * BUNDLE_GROUPS * GROUP_CO,
-                                       groups_in(bundle) * GROUP_CO, row % GROUP_CI, row / GROUP_CI,
-                                       kx));
+#if BY_CELLS
+typedef ivec step_vec;
+
+INLINE void pack_step(const element *weights, idx co, idx count, idx step, idx ky, idx kx, float *to, cell *sums) {
+    for (idx i = 0; i < (idx)4 * VECTOR_LANES; i++) {
+        int8_t weight = i / 4 < count ? weight_at(weights, co + i / 4, 4 * step + i % 4, ky, kx) : 0;
+        ((int8_t *)to)[i] = weight;
+        sums[i / 4] = (step || ky || kx || i % 4 ? sums[i / 4] : 0) + weight;
+    }
 }
 
-INLINE vec spread(vec input, int ci) {
+INLINE step_vec add_product(step_vec sums, step_vec input, const float *filters) {
+    return multiply_add(sums, input, (const cell *)filters);
+}
+#else
+typedef vec step_vec;
+
+INLINE void pack_step(const element *weights, idx co, idx count, idx step, idx ky, idx kx, float *to, const cell *sums) {
+    (void)sums;
+    vec_store(to, load_tap(weights, co, count, step, ky, kx));
+}
+
+INLINE step_vec add_product(step_vec sums, step_vec input, const float *filters) {
+    return sums + input * vec_load(filters);
+}
+#endif
+
+/* [bundle][ky][step][kx][the bundle's output channels] */
+void pack(const element *weights, void *packed) {
+    for (idx bundle = 0; bundle < BUNDLES; bundle++) {
+        float *to = (float *)packed + bundle * BUNDLE_FLOATS;
+        for (idx i = 0; i < (idx)KH * STEPS * KW; i++)
+            pack_step(weights, bundle * BUNDLE_GROUPS * GROUP_CO, groups_in(bundle) * GROUP_CO,
+                      i / KW % STEPS, i / KW / STEPS, i % KW, to + i * VECTOR_LANES, (cell *)(to + (idx)KH * ROW_FLOATS));
+    }
+}
+
+INLINE step_vec spread(step_vec input, int step) {
     if (GROUP_CI * GROUP_CO == 1)
         return input;
-    vec result = input;
+    step_vec result = input;
     UNROLL
     for (int lane = 0; lane < BUNDLE_GROUPS * GROUP_CO; lane++)
-        result[lane] = input[lane / GROUP_CO * GROUP_CI + ci];
+        result[lane] = input[lane / GROUP_CO * STEPS + step];
     return result;
 }
 
@@ -75,55 +110,83 @@ typedef struct {
     float *input, *output;
 } block;
 
-INLINE vec load_pixel(const operands *o, const block *b, idx y, idx x, idx bundle, idx groups) {
+INLINE step_vec load_pixel(const operands *o, const block *b, idx y, idx x, idx bundle, idx groups) {
 #if NCHW
     (void)o, (void)bundle, (void)groups;
     return vec_load(b->input + ((y - b->first_input_y) * W + x) * VECTOR_LANES);
 #else
-    return load_input(o, ((b->image * H + y) * W + x) * CI + bundle * BUNDLE_GROUPS * GROUP_CI,
-                      groups * GROUP_CI);
+    idx at = ((b->image * H + y) * W + x) * CI + bundle * BUNDLE_GROUPS * GROUP_CI;
+#if BY_CELLS
+    return load_input_cells(o, at, groups * STEPS);
+#else
+    return load_input(o, at, groups * GROUP_CI);
+#endif
 #endif
 }
 
-/* Input row `y` against one row of the filters. Only the strip's ends can lie in the padding. */
-INLINE void add_row(vec sums[STRIP], const operands *o, const block *b, idx y, idx left, idx bundle,
-                    idx groups, const float *filters) {
+/* Input row `y` against one row of the filters. Only the strip's ends can lie in the padding, which
+ * adds nothing to floats, and its zero point to cells. */
+INLINE void add_row(step_vec sums[STRIP], const operands *o, const block *b, idx y, idx left, idx bundle,
+                    idx groups, const float *filters, int is_padding) {
     UNROLL
-    for (int ci = 0; ci < GROUP_CI; ci++) {
+    for (int step = 0; step < STEPS; step++) {
         FORGET_LOADS();
         UNROLL
         for (int column = 0; column < SPAN; column++) {
-            if ((column < PAD_LEFT && left + column < 0) ||
+            step_vec input;
+            if (is_padding || (column < PAD_LEFT && left + column < 0) ||
                 ((idx)(OW - STRIP) * STRIDE_W - PAD_LEFT + column >= W && left + column >= W))
+#if BY_CELLS
+                input = padding_cells(o);
+#else
                 continue;
-            vec input = spread(load_pixel(o, b, y, left + column, bundle, groups), ci);
+#endif
+            else
+                input = spread(load_pixel(o, b, y, left + column, bundle, groups), step);
             UNROLL
             for (int kx = 0; kx < KW; kx++) {
                 idx offset = column - (idx)kx * DILATION_W;
                 if (offset >= 0 && offset % STRIDE_W == 0 && offset / STRIDE_W < STRIP)
-                    sums[offset / STRIDE_W] +=
-                        input * vec_load(filters + (idx)(ci * KW + kx) * VECTOR_LANES);
+                    sums[offset / STRIDE_W] = add_product(sums[offset / STRIDE_W], input,
+                        filters + (idx)(step * KW + kx) * VECTOR_LANES);
             }
         }
     }
 }
 
+#if !NCHW
+/* What the pixel under output (y, x) adds to the input read so far, and where it goes. */
+INLINE void prefetch_below(const operands *o, const block *b, idx y, idx x, idx bundle) {
+    idx row = b->image * H + y * STRIDE_H - PAD_TOP + REACH_H, size = sizeof(element);
+    UNROLL
+    for (idx i = 0; i < (PREFETCH & 1 ? (idx)STRIDE_H * STRIDE_W : 0); i++)
+        prefetch(o->input, size * (((row + i / STRIDE_W) * W + x * STRIDE_W + i % STRIDE_W) * CI + bundle * BUNDLE_GROUPS * GROUP_CI));
+    if (PREFETCH & 2)
+        prefetch(o->output, size * (((b->image * OH + y + 1) * OW + x) * CO + bundle * BUNDLE_GROUPS * GROUP_CO));
+}
+#endif
+
 /* The last strip steps back to end with the row, and computes a few pixels again. */
 INLINE void run_strip(const operands *o, const block *b, idx y, idx strip, idx bundle, idx groups) {
     idx x = STRIPS > 1 ? lesser(strip * STRIP, OW - STRIP) : 0,
         channel = bundle * BUNDLE_GROUPS * GROUP_CO;
-    vec sums[STRIP];
+    const float *filters = (const float *)o->packed + bundle * BUNDLE_FLOATS;
+    step_vec sums[STRIP];
     UNROLL
     for (int i = 0; i < STRIP; i++)
-        sums[i] = vec_splat(0);
+        sums[i] = (step_vec){0};
     NO_UNROLL
-    for (idx ky = 0; ky < KH; ky++) {
+    for (idx ky = 0; ky < KH; ky++, filters += ROW_FLOATS) {
         idx row = y * STRIDE_H - PAD_TOP + ky * DILATION_H;
         if ((size_t)row < H)
-            add_row(sums, o, b, row, x * STRIDE_W - PAD_LEFT, bundle, groups,
-                    (const float *)o->packed + bundle * BUNDLE_FLOATS + ky * (BUNDLE_FLOATS / KH));
+            add_row(sums, o, b, row, x * STRIDE_W - PAD_LEFT, bundle, groups, filters, 0);
+        else if (BY_CELLS)
+            add_row(sums, o, b, row, 0, bundle, groups, filters, 1);
     }
     terms t = load_terms(o, channel, groups * GROUP_CO);
+#if BY_CELLS
+    t = without_input_zero(o, t, (const cell *)filters);
+#endif
     UNROLL
     for (int i = 0; i < STRIP; i++) {
         vec value = apply_terms(t, __builtin_convertvector(sums[i], sum_vec));
@@ -132,6 +195,7 @@ INLINE void run_strip(const operands *o, const block *b, idx y, idx strip, idx b
 #else
         store_output(o, ((b->image * OH + y) * OW + x + i) * CO + channel, value,
                      groups * GROUP_CO);
+        prefetch_below(o, b, y, x + i, bundle);
 #endif
     }
 }

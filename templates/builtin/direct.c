@@ -3,7 +3,7 @@
  * channels. Each row is a pointer into the padded input, so nothing is unfolded. */
 #pragma autotune task conv2d, dense
 
-#include "padded_input.h"
+#include "conv.h"
 
 #pragma autotune let ROWS = N * OH * OW
 #pragma autotune let COLUMNS = GROUP_CO
@@ -13,10 +13,7 @@
 #pragma autotune let COLUMN_JOBS = GROUPS * PANELS
 #include "team.h"
 
-/* The depth is SEGMENTS runs of RUN cells that lie together in the input. */
-#pragma autotune let RUN_TAPS = GROUPS == 1 && DILATION_W == 1 ? KW : 1
-#pragma autotune let RUN = RUN_TAPS * GROUP_CELLS
-#pragma autotune let SEGMENTS = KH * KW / RUN_TAPS
+#include "padded_input.h"
 
 /* Cache blocks: so much of each run, so many rows, and so many panels at a time. Between blocks of
  * the depth, sums wait in the output, which must therefore be f32 and NHWC. */
@@ -29,18 +26,9 @@
 #pragma autotune let BLOCK_DEPTH = RUN
 #pragma autotune knob ORDER order(panel, row_tile) runtime
 #endif
-#pragma autotune knob BLOCK_ROWS split(ROWS) runtime default 144
-#pragma autotune require BLOCK_ROWS >= MR
-#pragma autotune let BLOCK_TILES = ceil_div(BLOCK_ROWS, MR)
 #pragma autotune knob BLOCK_PANELS split(GROUPS * VECTORS) runtime default GROUPS * PANELS
 #pragma autotune require BLOCK_PANELS <= COLUMN_JOBS
 
-/* A block's windows move on by the stride, and further at the end of a row and of an image. */
-#pragma autotune let BLOCK_LINES = ceil_div(BLOCK_TILES * MR - 1, OW)
-#pragma autotune let BLOCK_PIXELS = min(N * PADDED_H * PADDED_W,                                   \
-    (BLOCK_TILES * MR - 1) * STRIDE_W + BLOCK_LINES * max(0, STRIDE_H * PADDED_W - OW * STRIDE_W) + \
-    ((N > 1) * ceil_div(BLOCK_LINES, OH) * max(0, PADDED_H - OH * STRIDE_H) + REACH_H - 1) * PADDED_W + REACH_W)
-#pragma autotune let INPUT_CELLS = COPIED * round_up(BLOCK_PIXELS * PITCH, 16)
 #pragma autotune let OUTPUT_PITCH = BLOCK_PANELS * NR + 16
 #pragma autotune let PART_FLOATS = INPUT_CELLS + NCHW * round_up(BLOCK_TILES * MR * OUTPUT_PITCH, 16)
 #pragma autotune require PART_FLOATS < 1 << 21 || BLOCK_TILES <= 2
@@ -48,17 +36,17 @@
 /* A quantised panel ends with the sum of each channel's weights, for the input's zero point. */
 #pragma autotune let PANEL_DEPTH = SEGMENTS * RUN + INT8
 #pragma autotune let GROUP_WEIGHTS = PANEL_DEPTH * VECTORS * VECTOR_LANES
-#pragma autotune feature BLOCK_INPUT = BLOCK_TILES * MR * min(PITCH, BLOCK_DEPTH)
+#pragma autotune feature BLOCK_INPUT = BLOCK_TILES * MR * min(CI, BLOCK_DEPTH)
 #pragma autotune feature BLOCK_WEIGHTS = BLOCK_DEPTH * SEGMENTS * NR
 
 /* Weights that outgrow the second-level cache come from further away for each block of rows. */
 #pragma autotune let BLOCKS = ceil_div(ROW_TILES * ROW_SHARE, BLOCK_TILES)
 #pragma autotune let WEIGHT_CYCLES = GROUPS * GROUP_WEIGHTS * COLUMN_SHARE / 16 *                  \
     (BLOCK_PANELS * PANEL_DEPTH * NR > 150000 ? BLOCKS : 1)
-#pragma autotune let SPILLS = BLOCK_TILES * MR * PITCH + PART_FLOATS > 100000 || BLOCK_WEIGHTS > 100000
+#pragma autotune let SPILLS = BLOCK_TILES * MR * CI / CELL_VALUES + PART_FLOATS > 100000 || BLOCK_WEIGHTS > 100000
 #pragma autotune let PRODUCT_CYCLES = SEGMENTS * (RUN + 1) * STEP_CYCLES * (CELL_VALUES == 2 ? 1.5 : 1) + \
-    ceil_div(RUN, BLOCK_DEPTH) * (ROW_TILES * PANELS * 20 + ROWS * VECTORS * (1 + 2 * INT8))
-#pragma autotune let COPY_CYCLES = BLOCK_TILES * MR * PITCH / 16 + 50 + INPUT_CELLS / 8 +          \
+    ceil_div(RUN, BLOCK_DEPTH) * (ROW_TILES * PANELS * 20 + ROWS * VECTORS * (1 + 2 * INT8) + !EVEN_WINDOWS * ROWS * PANELS * 3)
+#pragma autotune let COPY_CYCLES = BLOCK_TILES * MR * CI / CELL_VALUES / 16 + 50 + INPUT_CELLS / 8 +          \
     TURN_CYCLES * (BLOCK_PIXELS * ceil_div(CI, VECTOR_LANES) + round_up(BLOCK_TILES * MR, VECTOR_LANES) * BLOCK_PANELS * NV)
 #pragma autotune estimate TEAM_CYCLES + WEIGHT_CYCLES +                                            \
     (1 + 0.1 * SPILLS) * GROUPS * ROW_SHARE * COLUMN_SHARE * PRODUCT_CYCLES +                      \
@@ -71,19 +59,17 @@ size_t packed_size(void) {
 /* One output channel's column of a panel that is `width` cells wide; zeros unless it `exists`. */
 INLINE void pack_column(const element *weights, idx co, int exists, cell *to, idx width) {
     cell sum = 0;
-    for (idx tap = 0; tap < (idx)KH * KW; tap++)
-        for (idx ci = 0; ci < (idx)GROUP_CELLS * CELL_VALUES; ci++) {
-            element weight =
-                exists && ci < GROUP_CI ? weight_at(weights, co, ci, tap / KW, tap % KW) : 0;
-            ((cell_value *)(to + (tap * GROUP_CELLS + ci / CELL_VALUES) *
-                                     width))[ci % CELL_VALUES] = weight;
+    for (idx segment = 0; segment < SEGMENTS; segment++)
+        for (idx place = 0; place < (idx)RUN * CELL_VALUES; place++) {
+            element weight = exists ? segment_weight(weights, co, segment, place) : 0;
+            ((cell_value *)(to + (segment * RUN + place / CELL_VALUES) * width))[place % CELL_VALUES] = weight;
             sum += weight;
         }
     if (INT8)
         to[(PANEL_DEPTH - 1) * width] = sum;
 }
 
-/* [group][panel][ky][kx][cell of input channels][the panel's output channels] */
+/* [group][panel][segment][cell][the panel's output channels] */
 void pack(const element *weights, void *packed) {
     cell *to = packed;
     for (idx job = 0; job < COLUMN_JOBS; job++) {
@@ -95,11 +81,11 @@ void pack(const element *weights, void *packed) {
     }
 }
 
-/* `input` holds the padded input from pixel `skipped` on. For NCHW, `output` takes the results. */
+/* For NCHW, `output` takes the results. */
 typedef struct {
-    const cell *input;
+    padded_input input;
     float *output;
-    idx skipped, first_tile, first_job;
+    idx first_tile, first_job;
 } block;
 
 /* Vector j of a tile's rows, which starts at `channel` and has `lanes` of them. */
@@ -107,8 +93,7 @@ INLINE void finish_column(int rows, tile *t, int j, const operands *o, const blo
                           idx job, idx channel, idx lanes, const cell *weight_sums) {
     terms finish = load_terms(o, channel, lanes);
 #if INT8
-    finish.bias -=
-        (o->input_zero + INPUT_SHIFT) * (ivec)vec_load((const float *)(const void *)weight_sums);
+    finish = without_input_zero(o, finish, weight_sums);
 #endif
     (void)b, (void)job, (void)weight_sums;
     UNROLL
@@ -130,21 +115,15 @@ INLINE void multiply_tile(int rows, int vectors, const operands *o, const block 
     idx depth = lesser(BLOCK_DEPTH, RUN - from);
     const cell *weights =
         (const cell *)o->packed + group * GROUP_WEIGHTS + panel * PANEL_DEPTH * NR;
-    const cell *windows[MR];
+    const cell_value *windows[MR];
     tile t;
     tile_clear(&t, rows, vectors);
-    UNROLL
-    for (int i = 0; i < rows; i++)
-        windows[i] = b->input + (window_start((uint32_t)(row_tile * MR + i)) - b->skipped) * PITCH +
-                     group * GROUP_CELLS;
+    find_windows(windows, rows, b->input, row_tile, group);
     idx next = (from + depth < RUN ? depth : PANEL_DEPTH - from) * width;
     idx ahead = 4 * next + (row_tile - b->first_tile) * depth * PREFETCH * 64;
-    for (idx segment = 0; segment < SEGMENTS; segment++) {
-        idx ky = segment / (KW / RUN_TAPS), kx = segment % (KW / RUN_TAPS);
-        tile_accumulate(&t, rows, vectors, windows,
-                        (ky * DILATION_H * PADDED_W + kx * DILATION_W) * PITCH + from,
+    for (idx segment = 0; segment < SEGMENTS; segment++)
+        tile_accumulate(&t, rows, vectors, windows, segment_start(segment) + from,
                         weights + (segment * RUN + from) * width, depth, ahead);
-    }
     UNROLL
     for (int j = 0; j < vectors; j++) {
         idx channel = group * GROUP_CO + panel * NR + (idx)j * VECTOR_LANES;
@@ -182,18 +161,9 @@ static void scatter_block(const operands *o, const block *b, span pixels, span j
 #endif
 
 static void run_block(const operands *o, span tiles, span jobs, idx part) {
-#if COPIED
     span pixels = {tiles.first * MR, lesser(tiles.end * MR, ROWS)};
-    float *workspace = o->workspace + part * PART_FLOATS;
-    block b = {(cell *)workspace, workspace + INPUT_CELLS, window_start((uint32_t)pixels.first),
-               tiles.first, jobs.first};
-    copy_input(o, b.skipped,
-               window_start((uint32_t)(pixels.end - 1)) + (idx)(REACH_H - 1) * PADDED_W + REACH_W,
-               (cell *)workspace);
-#else
-    block b = {o->input, NULL, 0, tiles.first, jobs.first};
-    (void)part;
-#endif
+    float *workspace = COPIED ? o->workspace + part * PART_FLOATS : NULL;
+    block b = {pad_input(o, pixels.first, pixels.end, workspace), NCHW ? workspace + INPUT_CELLS : NULL, tiles.first, jobs.first};
 #if SPLITS_DEPTH
 #pragma autotune loops ORDER
     for (idx panel = jobs.first; panel < jobs.end; panel++)

@@ -1,72 +1,81 @@
-/* The input as direct convolution reads it: pixels of PITCH cells, with the padding in place,
- * counted through all images. An f32 NHWC input without padding is that already. Any other is
- * copied, a block at a time. */
+/* A convolution as a matrix product whose rows, the output pixels of all images, point into the
+ * input: pixels of CI values, with the padding in place. An f32 NHWC input without padding is that
+ * already. Any other is copied, for one block of rows at a time. Before including this, a template
+ * declares `let ROWS`, and a knob MR for the rows of a tile. */
 #pragma once
 
 #include "planes.h"
 
-#pragma autotune let GROUP_CELLS = ceil_div(GROUP_CI, CELL_VALUES)
-#pragma autotune let PITCH = GROUPS * GROUP_CELLS
 #pragma autotune let PADDED_H = PAD_TOP + H + PAD_BOTTOM
 #pragma autotune let PADDED_W = PAD_LEFT + W + PAD_RIGHT
 #pragma autotune let PADDED = PADDED_H > H || PADDED_W > W
 #pragma autotune let COPIED = PADDED || NCHW || INT8
+
+/* The depth is SEGMENTS runs of RUN cells that lie together in the input. What fills up a run's
+ * last cell does not matter: its weights are zero. */
+#pragma autotune let RUN_TAPS = GROUPS == 1 && DILATION_W == 1 ? KW : 1
+#pragma autotune let RUN = ceil_div(RUN_TAPS * GROUP_CI, CELL_VALUES)
+#pragma autotune let SEGMENTS = KH * KW / RUN_TAPS
+
+/* Where a tile's windows are evenly spaced, one pointer serves them all. */
+#pragma autotune let UNBROKEN = PADDED_H == OH && PADDED_W == OW && STRIDE_H == 1 && STRIDE_W == 1
+#pragma autotune feature EVEN_WINDOWS = UNBROKEN || OW % MR == 0
+
+#pragma autotune knob BLOCK_ROWS split(ROWS) runtime default 144
+#pragma autotune require BLOCK_ROWS >= MR
+#pragma autotune let BLOCK_TILES = ceil_div(BLOCK_ROWS, MR)
+
+/* A block's windows move on by the stride, and further at the end of a row and of an image. */
+#pragma autotune let BLOCK_LINES = ceil_div(BLOCK_TILES * MR - 1, OW)
+#pragma autotune let BLOCK_PIXELS = min(N * PADDED_H * PADDED_W,                                   \
+    (BLOCK_TILES * MR - 1) * STRIDE_W + BLOCK_LINES * max(0, STRIDE_H * PADDED_W - OW * STRIDE_W) + \
+    ((N > 1) * ceil_div(BLOCK_LINES, OH) * max(0, PADDED_H - OH * STRIDE_H) + REACH_H - 1) * PADDED_W + REACH_W)
+#pragma autotune let INPUT_CELLS = COPIED * round_up(ceil_div(BLOCK_PIXELS * CI, CELL_VALUES) + INT8, 16)
 
 /* A line is pixels that are copied together: a row, or a whole image if nothing comes between. */
 #pragma autotune let LINE_ROWS = PADDED || STRIDE_H > REACH_H ? 1 : H
 
 /* The first pixel of an output pixel's window. */
 INLINE idx window_start(uint32_t pixel) {
-    if (PADDED_H == OH && PADDED_W == OW && STRIDE_H == 1 && STRIDE_W == 1)
+    if (UNBROKEN)
         return pixel;
     idx row = (idx)(pixel / (OH * OW)) * PADDED_H + (idx)(pixel % (OH * OW) / OW) * STRIDE_H;
     return row * PADDED_W + (idx)(pixel % OW) * STRIDE_W;
 }
 
-INLINE void fill_pixels(const operands *o, cell *to, idx count) {
-#if INT8
-    uint32_t value =
-        (uint32_t)(o->input_zero + INPUT_SHIFT) & UINT32_MAX >> (32 - 32 / CELL_VALUES);
-    vec padding = (vec)((ivec){0} +
-                        (int32_t)(value * (UINT32_MAX / (UINT32_MAX >> (32 - 32 / CELL_VALUES)))));
-#else
-    vec padding = vec_splat(0);
-    (void)o;
-#endif
-    for (idx i = 0; i < count * PITCH; i += VECTOR_LANES)
-        vec_store_first((float *)(void *)(to + i), padding,
-                        lesser(VECTOR_LANES, count * PITCH - i));
+INLINE idx segment_start(idx segment) {
+    idx ky = segment / (KW / RUN_TAPS), kx = segment % (KW / RUN_TAPS);
+    return (ky * DILATION_H * PADDED_W + kx * DILATION_W) * CI;
 }
 
-INLINE void copy_values(cell_value *restrict to, const element *restrict from, idx count) {
-#if INT8
-    for (idx i = 0; i < count; i++)
+/* The weight that meets value `place` of a segment; 0 past its end. */
+INLINE element segment_weight(const element *weights, idx co, idx segment, idx place) {
+    idx tap = segment * RUN_TAPS + place / GROUP_CI;
+    return place < (idx)RUN_TAPS * GROUP_CI
+               ? weight_at(weights, co, place % GROUP_CI, tap / KW, tap % KW)
+               : 0;
+}
+
+INLINE void fill_pixels(const operands *o, cell_value *to, idx count) {
+    for (idx i = 0; i < count * CI; i += VECTOR_LANES)
+        store_cell_values(o, to + i, vec_splat(0), lesser(VECTOR_LANES, count * CI - i));
+}
+
+INLINE void copy_pixels(const operands *o, idx image, idx pixel, idx count, cell_value *restrict to) {
+#if NCHW
+    gather_pixels(o, (region){image, pixel, count, 0, CI}, to, CI, 1);
+#elif INT8
+    const element *restrict from = o->input + (image * H * W + pixel) * CI;
+    for (idx i = 0; i < count * CI; i++)
         to[i] = (cell_value)(from[i] + INPUT_SHIFT);
 #else
-    copy_floats(to, from, count);
-#endif
-}
-
-/* What fills up a group's last cell does not matter: its weights are zero. */
-INLINE void copy_pixels(const operands *o, idx image, idx pixel, idx count, cell *cells) {
-    const idx runs = GROUP_CI % CELL_VALUES ? GROUPS : 1, run = CI / runs;
-    const idx pitch = (idx)PITCH * CELL_VALUES;
-    cell_value *to = (cell_value *)cells;
-#if NCHW
-    for (idx i = 0; i < runs; i++)
-        gather_pixels(o, (region){image, pixel, count, i * run, run}, to + i * (pitch / runs),
-                      pitch, 1);
-#else
-    const element *from = o->input + (image * H * W + pixel) * CI;
-    if (pitch == CI)
-        copy_values(to, from, count * CI);
-    for (idx i = 0; pitch != CI && i < count * runs; i++)
-        copy_values(to + i * (pitch / runs), from + i * run, run);
+    copy_floats(to, o->input + (image * H * W + pixel) * CI, count * CI);
 #endif
 }
 
 /* Copies the padded input's pixels from `first` to `end`, but for rows that the stride skips. */
-NOINLINE void copy_input(const operands *o, idx first, idx end, cell *to) {
+NOINLINE void copy_input(const operands *shared, idx first, idx end, cell_value *to) {
+    const operands o = *shared;
     const idx length = (idx)LINE_ROWS * PADDED_W;
     for (idx line = first / length; line * length < end; line++) {
         idx row = line * LINE_ROWS % PADDED_H, y = row - PAD_TOP, start = line * length;
@@ -76,10 +85,35 @@ NOINLINE void copy_input(const operands *o, idx first, idx end, cell *to) {
             y < 0 || y >= H ? left : greater(lesser(start + length - PAD_RIGHT, until), left);
         if (row % STRIDE_H >= REACH_H)
             continue;
-        fill_pixels(o, to + (from - first) * PITCH, left - from);
+        fill_pixels(&o, to + (from - first) * CI, left - from);
         if (left < right)
-            copy_pixels(o, line * LINE_ROWS / PADDED_H, y * W + left - start - PAD_LEFT,
-                        right - left, to + (left - first) * PITCH);
-        fill_pixels(o, to + (right - first) * PITCH, until - right);
+            copy_pixels(&o, line * LINE_ROWS / PADDED_H, y * W + left - start - PAD_LEFT,
+                        right - left, to + (left - first) * CI);
+        fill_pixels(&o, to + (right - first) * CI, until - right);
     }
+}
+
+/* The padded input from pixel `skipped` on. */
+typedef struct {
+    const cell_value *values;
+    idx skipped;
+} padded_input;
+
+/* What the rows from `first` to `end` read. `room` takes INPUT_CELLS. */
+INLINE padded_input pad_input(const operands *o, idx first, idx end, void *room) {
+#if COPIED
+    idx skipped = window_start((uint32_t)first);
+    copy_input(o, skipped, window_start((uint32_t)(end - 1)) + (idx)(REACH_H - 1) * PADDED_W + REACH_W, room);
+    return (padded_input){room, skipped};
+#else
+    (void)first, (void)end, (void)room;
+    return (padded_input){o->input, 0};
+#endif
+}
+
+INLINE void find_windows(const cell_value *windows[], int rows, padded_input input, idx row_tile, idx group) {
+    UNROLL
+    for (int i = 0; i < rows; i++)
+        windows[i] = EVEN_WINDOWS && i ? windows[0] + (idx)i * STRIDE_W * CI
+            : input.values + (window_start((uint32_t)(row_tile * MR + i)) - input.skipped) * CI + group * GROUP_CI;
 }

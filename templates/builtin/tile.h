@@ -42,9 +42,9 @@ INLINE void tile_clear(tile *t, int rows, int vectors) {
     }
 }
 
-/* sums[i][j] += the sum over k < depth of a[i][offset + k] * (vector j of b[k]), where `b` holds
- * `vectors` vectors for each k. `ahead` is how many bytes past `b` to start prefetching. */
-INLINE void tile_accumulate(tile *t, int rows, int vectors, const cell *const a[], idx offset,
+/* sums[i][j] += the sum over k < depth of (cell k from a[i] + offset) * (vector j of b[k]), where
+ * `b` holds `vectors` vectors for each k. `ahead` is how many bytes past `b` to start prefetching. */
+INLINE void tile_accumulate(tile *t, int rows, int vectors, const cell_value *const a[], idx offset,
                             const cell *b, idx depth, idx ahead) {
     for (idx k = 0; k < depth; k++) {
         UNROLL
@@ -54,7 +54,7 @@ INLINE void tile_accumulate(tile *t, int rows, int vectors, const cell *const a[
         for (int i = 0; i < rows; i++) {
             UNROLL
             for (int j = 0; j < vectors; j++)
-                t->sums[i][j] = multiply_add(t->sums[i][j], a[i][offset + k],
+                t->sums[i][j] = multiply_add(t->sums[i][j], splat_cell(a[i] + offset + k * CELL_VALUES),
                                              b + (k * vectors + j) * VECTOR_LANES);
         }
     }
@@ -90,18 +90,5 @@ INLINE int tile_carry(tile *t, int rows, int j, float *held, idx pitch, idx lane
 }
 #endif
 
-/* Calls `routine(rows, vectors, ...)` with the tile's size as constants, so that each of up to
- * four sizes gets code of its own. */
-#define WITH_TILE_SIZE(routine, is_last_row_tile, is_last_panel, ...)                              \
-    do {                                                                                           \
-        int fewer_rows = LAST_MR != MR && (is_last_row_tile);                                      \
-        int fewer_vectors = LAST_NV != NV && (is_last_panel);                                      \
-        if (LAST_MR != MR && LAST_NV != NV && fewer_rows && fewer_vectors)                         \
-            routine(LAST_MR, LAST_NV, __VA_ARGS__);                                                \
-        else if (LAST_MR != MR && fewer_rows)                                                      \
-            routine(LAST_MR, NV, __VA_ARGS__);                                                     \
-        else if (LAST_NV != NV && fewer_vectors)                                                   \
-            routine(MR, LAST_NV, __VA_ARGS__);                                                     \
-        else                                                                                       \
-            routine(MR, NV, __VA_ARGS__);                                                          \
-    } while (0)
+#define WITH_TILE_SIZE(routine, is_last_row_tile, is_last_panel, ...) \
+    WITH_SIZES(routine, MR, LAST_MR, is_last_row_tile, NV, LAST_NV, is_last_panel, __VA_ARGS__)

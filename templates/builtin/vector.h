@@ -19,6 +19,22 @@
 /* Keeps the compiler from holding earlier loads in registers that are better used for sums. */
 #define FORGET_LOADS() __asm__ volatile("" : : : "memory")
 
+/* Calls `routine(rows, columns, ...)` with a tile's size as constants, so that each of up to four
+ * sizes gets code of its own. */
+#define WITH_SIZES(routine, rows, last_rows, at_last_rows, columns, last_columns, at_last_columns, ...) \
+    do { \
+        int fewer_rows = last_rows != rows && (at_last_rows); \
+        int fewer_columns = last_columns != columns && (at_last_columns); \
+        if (last_rows != rows && last_columns != columns && fewer_rows && fewer_columns) \
+            routine(last_rows, last_columns, __VA_ARGS__); \
+        else if (last_rows != rows && fewer_rows) \
+            routine(last_rows, columns, __VA_ARGS__); \
+        else if (last_columns != columns && fewer_columns) \
+            routine(rows, last_columns, __VA_ARGS__); \
+        else \
+            routine(rows, columns, __VA_ARGS__); \
+    } while (0)
+
 typedef ptrdiff_t idx;
 
 INLINE idx lesser(idx a, idx b) {
@@ -142,6 +158,18 @@ INLINE ivec ivec_load_bytes(const int8_t *from, idx count) {
         __builtin_memcpy(&value, from, count);
 #endif
     return __builtin_convertvector(value, ivec);
+}
+
+/* A lane for each of `count` groups of four bytes, at most VECTOR_LANES bytes in all. The other lanes
+ * hold anything. */
+INLINE ivec ivec_load_quads(const int8_t *from, idx count) {
+    int32_t quads __attribute__((vector_size(VECTOR_LANES))) = {0};
+    __builtin_memcpy(&quads, from, 4 * count);
+    ivec lanes;
+    UNROLL
+    for (int lane = 0; lane < VECTOR_LANES; lane++)
+        lanes[lane] = quads[lane % (VECTOR_LANES / 4)];
+    return lanes;
 }
 
 INLINE void ivec_store_bytes(int8_t *to, ivec lanes, idx count) {

@@ -40,11 +40,14 @@
 #pragma autotune let TOTAL_DEPTH = ((SIZE_H - 1) * PHASES_H + LONG_PHASES_H) * LINE_DEPTH
 
 /* Each further point multiplies the rounding error by about 1.6, and a sum's error grows with the
- * root of its length. The bound keeps the result within half the tolerance, which is a share of the
+ * root of its length, so long sums are formed in pieces. The bound keeps the result within half the tolerance, which is a share of the
  * largest output: about 4, unless a clamp makes it less. */
 #pragma autotune let GROWTH = pow(1.6, max(SIZE_H, 4) + max(SIZE_W, 4) - 7.2)
 #pragma autotune let HEADROOM = min(1, max(CLAMP_HIGH, -CLAMP_LOW) / 4)
-#pragma autotune require 3.3e-8 * GROWTH * pow(DEPTH + 20, 0.5) < HEADROOM * TOLERANCE / 2
+#pragma autotune let LONGEST_SUM = pow(HEADROOM * TOLERANCE / 2 / (3.3e-8 * GROWTH), 2) - 20
+#pragma autotune require LONGEST_SUM > min(DEPTH, 48)
+#pragma autotune let PIECES = DEPTH < LONGEST_SUM ? 1 : ceil_div(DEPTH, LONGEST_SUM - DEPTH / LONGEST_SUM)
+#pragma autotune require 1 <= PIECES <= GROUP_CI && DEPTH / PIECES + PIECES <= LONGEST_SUM + 1
 
 #pragma autotune let ROWS = N * PATCHES_H * PATCHES_W
 #pragma autotune let COLUMNS = GROUP_CO
@@ -88,7 +91,7 @@
 #pragma autotune let FETCH_CYCLES = PART_WEIGHTS * (PART_WEIGHTS + PART_FLOATS > 230000 ? BLOCKS : 1) / \
     (COLD_CACHE || GROUPS * GROUP_FLOATS > 4000000 ? 2.5 : 5)
 #pragma autotune let PRODUCT_CYCLES = GROUPS * ROW_SHARE * COLUMN_SHARE *                          \
-    (TOTAL_DEPTH * STEP_CYCLES + POINTS * (ROW_TILES * PANELS * 10 * PHASES_H + ROWS * VECTORS))
+    (TOTAL_DEPTH * STEP_CYCLES + POINTS * PIECES * (ROW_TILES * PANELS * 10 * PHASES_H + ROWS * VECTORS))
 #pragma autotune let TRANSFORM_CYCLES = ROWS * ROW_SHARE * POINTS * (1.5 + 0.15 * (SIZE_H + SIZE_W) + TURN_CYCLES) * \
     (ceil_div(GROUPS * COLUMN_SHARE, 1) * PHASES_H * PHASES_W * (ceil_div(GROUP_CI, VECTOR_LANES) + 0.5) + \
      GROUPS * COLUMN_SHARE * VECTORS * 0.7)
@@ -261,19 +264,21 @@ static void transform_input(const operands *o, span patches, idx group, float *d
 INLINE void multiply_tile(int rows, int vectors, const float *data, const float *filters, idx runs,
                           idx depth, idx ahead, float *products) {
     const float *patches[MR];
-    tile t;
-    tile_clear(&t, rows, vectors);
     UNROLL
     for (int i = 0; i < rows; i++)
         patches[i] = data + (idx)i * DATA_FLOATS;
-    for (idx run = 0; run < runs; run++)
-        tile_accumulate(&t, rows, vectors, patches, run * PHASES_W * GROUP_CI,
-                        filters + run * depth * vectors * VECTOR_LANES, depth, ahead);
-    UNROLL
-    for (int i = 0; i < rows; i++) {
+    NO_UNROLL
+    for (idx piece = 0; piece < PIECES; piece++) {
+        span k = share(depth, PIECES, piece);
+        tile t;
+        tile_clear(&t, rows, vectors);
+        for (idx run = 0; run < runs; run++)
+            tile_accumulate(&t, rows, vectors, patches, run * PHASES_W * GROUP_CI + k.first,
+                            filters + (run * depth + k.first) * vectors * VECTOR_LANES, k.end - k.first,
+                            ahead + k.first * (PREFETCH * 64 - (idx)vectors * VECTOR_LANES * 4));
         UNROLL
         for (int j = 0; j < vectors; j++)
-            vec_store(products + (idx)i * PRODUCT_FLOATS + (idx)j * VECTOR_LANES, t.sums[i][j]);
+            tile_carry(&t, rows, j, products + (idx)j * VECTOR_LANES, PRODUCT_FLOATS, VECTOR_LANES, piece > 0, 1);
     }
 }
 
