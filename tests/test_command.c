@@ -125,6 +125,27 @@ TEST(command, every_kind_of_output_computes_the_right_values) {
     succeed("clang -x c++ -fsyntax-only k.h && gcc -w -fsyntax-only k.c");
 }
 
+static const char quantised_caller[] =
+    "#include \"k.h\"\n#include <stdio.h>\n#include <stdlib.h>\n"
+    "int main(void) {\n"
+    "    int8_t in[] = {4, 6, 8, 2, 0, 127, -128}, weights[] = {1, 100}, out[14];\n"
+    "    void *packed = aligned_alloc(64, k_packed_size()), *work = aligned_alloc(64, "
+    "k_workspace_size());\n"
+    "    k_pack(weights, packed);\n"
+    "    k(in, packed, (int32_t[]){0, -100}, (float[]){0.5, 0.25, 1, 0.25, 0.125}, (int32_t[]){3, "
+    "1, 0}, out, work);\n"
+    "    for (int i = 0; i < 14; i++) printf(\"%d \", out[i]);\n}\n";
+
+/* (in - 3) / 2 + 1 and (100 (in - 3) - 100) / 4 + 1, with ties going to even before the 1. */
+TEST(command, quantised_values_round_to_even_and_saturate) {
+    write_file("main.c", quantised_caller);
+    g_assert_cmpstr(
+        succeed("autotune emit --task dense --shape m=7,n=2,k=1 --dtype i8 --epilogue bias "
+                "--threads 1 --name k -o k.o && cc main.c k.o && ./a.out")
+            ->out,
+        ==, "1 1 3 51 3 101 1 -49 -1 -99 63 127 -65 -128 ");
+}
+
 TEST(command, emitting_is_reproducible_and_keeps_text_as_text) {
     const char *command = "autotune emit --task conv2d --cflags '-DX=*/oops/*' -o k.c";
     succeed("%s && touch -d 2001-01-01 k.c && %s && ! find k.c -newer k.h | grep .", command,

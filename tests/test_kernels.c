@@ -82,7 +82,7 @@ static const char *random_convolution(GRand *rand) {
         int least = MAX(1, (k[axis] - 1) * dilation[axis] + 1 - pad[axis] - pad[axis + 2]);
         size[axis] = least + PICK(rand, 0, 1, 4, 6, 10, 16, 22, 36);
     }
-    int ci = groups > 3 ? PICK(rand, 1, 1, 2, 4) : PICK(rand, 1, 3, 8, 13, 16, 37);
+    int ci = groups > 3 ? PICK(rand, 1, 1, 2, 4, 8) : PICK(rand, 1, 3, 8, 13, 16, 37);
     int co = groups > 3 ? PICK(rand, ci, ci, 2) : PICK(rand, 1, 5, 16, 24, 43, 80);
     return format("n=%d,h=%d,w=%d,ci=%d,co=%d,kh=%d,kw=%d,stride=%d:%d,dilation=%d:%d,pad=%d:%d:%d:"
                   "%d,groups=%d",
@@ -134,6 +134,7 @@ TEST(kernels, awkward_shapes) {
         {"conv2d", "h=31,w=29,ci=1,co=1,k=3,pad=0:2:1:0", .epilogue = "bias,relu"},
         {"conv2d", "h=2,w=2,ci=3,co=5,k=1,pad=4"},
         {"conv2d", "h=7,w=7,ci=509,co=17,k=3,pad=1"},
+        {"conv2d", "h=14,w=14,ci=200,co=16,k=3,pad=1", .epilogue = "clamp=-0.5:1"},
         {"conv2d", "h=35,w=35,ci=3,co=32,k=7,stride=2,pad=3", .epilogue = "bias"},
         {"conv2d", "n=3,h=13,w=11,ci=24,co=24,k=3,pad=1,groups=24"},
         {"conv2d", "h=17,w=19,ci=40,co=40,k=3,pad=2,dilation=2", "nchw", .epilogue = "bias,add"},

@@ -53,6 +53,14 @@ TEST(log, a_look_up_says_what_differs) {
     g_assert_cmpstr(json_text_at(best("--threads 1"), "source"), ==, "nearest");
 }
 
+TEST(log, cold_and_warm_records_stay_apart) {
+    succeed("autotune " WORKLOAD " --trials 3 --cache cold");
+    g_assert_cmpstr(json_text_at(best("--cache cold"), "source"), ==, "tuned");
+    g_assert_cmpstr(first_difference(best("")), ==, "cache");
+    g_assert_cmpstr(query("SELECT group_concat(DISTINCT cache || status) FROM trials"), ==,
+                    "coldok");
+}
+
 TEST(log, a_loose_winner_is_not_served_under_a_strict_tolerance) {
     succeed("autotune " WORKLOAD " --trials 6");
     query("UPDATE measurements SET error = 9e-5 WHERE confirmed_cost IS NOT NULL");

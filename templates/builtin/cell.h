@@ -67,10 +67,6 @@ INLINE terms without_input_zero(const operands *o, terms t, const cell *weight_s
 INLINE ivec load_input_cells(const operands *o, idx at, idx count) {
     return ivec_load_quads(o->input + at, count) ^ (int32_t)(INPUT_SHIFT * 0x01010101U);
 }
-
-INLINE ivec padding_cells(const operands *o) {
-    return (int32_t)((uint8_t)(o->input_zero + INPUT_SHIFT) * 0x01010101U) + (ivec){0};
-}
 #endif
 #endif
 

@@ -23,19 +23,19 @@
 /* The strip's pixels, and the input columns that they reach. The code is unrolled over those. */
 #pragma autotune knob STRIP 1..min(OW, VECTOR_REGISTERS - 4) default 8
 #pragma autotune let SPAN = (STRIP - 1) * STRIDE_W + REACH_W
-#pragma autotune require SPAN * KW * STEPS <= 1200 && SPAN <= 128
+#pragma autotune require SPAN * KW <= 600 && SPAN <= 128
 #pragma autotune let STRIPS = ceil_div(OW, STRIP)
 
 #pragma autotune let ROW_JOBS = N * OH
 #pragma autotune let COLUMN_JOBS = BUNDLES
 #include "team.h"
 
-#pragma autotune knob BLOCK_ROWS split(OH) runtime default NCHW ? 256 / OW : 1
+#pragma autotune knob BLOCK_ROWS split(OH) runtime default NCHW ? 256 / OW : 14
 #if NCHW
 #pragma autotune let INPUT_FLOATS = min(H, (BLOCK_ROWS - 1) * STRIDE_H + REACH_H) * W * VECTOR_LANES
 #pragma autotune feature PART_FLOATS = INPUT_FLOATS + BLOCK_ROWS * OW * VECTOR_LANES
 #else
-#pragma autotune knob ORDER order(y, strip, bundle) runtime
+#pragma autotune knob ORDER order(strip, bundle, y) runtime
 #pragma autotune let PART_FLOATS = 0
 
 /* Whether to ask for the next row: 1 for its input, 2 for its output, 3 for both. */
@@ -60,9 +60,11 @@ INLINE idx groups_in(idx bundle) {
 #if BY_CELLS
 typedef ivec step_vec;
 
-INLINE void pack_step(const element *weights, idx co, idx count, idx step, idx ky, idx kx, float *to, cell *sums) {
+INLINE void pack_step(const element *weights, idx co, idx count, idx step, idx ky, idx kx,
+                      float *to, cell *sums) {
     for (idx i = 0; i < (idx)4 * VECTOR_LANES; i++) {
-        int8_t weight = i / 4 < count ? weight_at(weights, co + i / 4, 4 * step + i % 4, ky, kx) : 0;
+        int8_t weight =
+            i / 4 < count ? weight_at(weights, co + i / 4, 4 * step + i % 4, ky, kx) : 0;
         ((int8_t *)to)[i] = weight;
         sums[i / 4] = (step || ky || kx || i % 4 ? sums[i / 4] : 0) + weight;
     }
@@ -71,16 +73,26 @@ INLINE void pack_step(const element *weights, idx co, idx count, idx step, idx k
 INLINE step_vec add_product(step_vec sums, step_vec input, const float *filters) {
     return multiply_add(sums, input, (const cell *)filters);
 }
+
+INLINE step_vec padding(const operands *o) {
+    return (int32_t)((uint8_t)(o->input_zero + INPUT_SHIFT) * 0x01010101U) + (ivec){0};
+}
 #else
 typedef vec step_vec;
 
-INLINE void pack_step(const element *weights, idx co, idx count, idx step, idx ky, idx kx, float *to, const cell *sums) {
+INLINE void pack_step(const element *weights, idx co, idx count, idx step, idx ky, idx kx,
+                      float *to, const cell *sums) {
     (void)sums;
     vec_store(to, load_tap(weights, co, count, step, ky, kx));
 }
 
 INLINE step_vec add_product(step_vec sums, step_vec input, const float *filters) {
     return sums + input * vec_load(filters);
+}
+
+INLINE step_vec padding(const operands *o) {
+    (void)o;
+    return vec_splat(0);
 }
 #endif
 
@@ -90,18 +102,26 @@ void pack(const element *weights, void *packed) {
         float *to = (float *)packed + bundle * BUNDLE_FLOATS;
         for (idx i = 0; i < (idx)KH * STEPS * KW; i++)
             pack_step(weights, bundle * BUNDLE_GROUPS * GROUP_CO, groups_in(bundle) * GROUP_CO,
-                      i / KW % STEPS, i / KW / STEPS, i % KW, to + i * VECTOR_LANES, (cell *)(to + (idx)KH * ROW_FLOATS));
+                      i / KW % STEPS, i / KW / STEPS, i % KW, to + i * VECTOR_LANES,
+                      (cell *)(to + (idx)KH * ROW_FLOATS));
     }
 }
+
+/* Unrolled steps tempt compilers into spilling, but some targets can only shuffle by constants. */
+#if HAS_AVX2
+#define EACH_STEP NO_UNROLL
+#else
+#define EACH_STEP UNROLL
+#endif
 
 INLINE step_vec spread(step_vec input, int step) {
     if (GROUP_CI * GROUP_CO == 1)
         return input;
-    step_vec result = input;
+    ivec sources = {0};
     UNROLL
     for (int lane = 0; lane < BUNDLE_GROUPS * GROUP_CO; lane++)
-        result[lane] = input[lane / GROUP_CO * STEPS + step];
-    return result;
+        sources[lane] = lane / GROUP_CO * STEPS;
+    return (step_vec)vec_shuffle((vec)input, sources + step);
 }
 
 /* Output rows of one image; for NCHW, with the turned copies of one bundle of them. */
@@ -110,59 +130,68 @@ typedef struct {
     float *input, *output;
 } block;
 
-INLINE step_vec load_pixel(const operands *o, const block *b, idx y, idx x, idx bundle, idx groups) {
+#pragma autotune let PITCH = NCHW ? VECTOR_LANES : CI
+
+INLINE idx row_start(const block *b, idx y, idx bundle) {
+    return NCHW ? (y - b->first_input_y) * W * PITCH
+                : (b->image * H + y) * W * PITCH + bundle * BUNDLE_GROUPS * GROUP_CI;
+}
+
+INLINE step_vec load_pixel(const operands *o, const block *b, idx at, idx groups) {
+    (void)o, (void)b, (void)groups;
 #if NCHW
-    (void)o, (void)bundle, (void)groups;
-    return vec_load(b->input + ((y - b->first_input_y) * W + x) * VECTOR_LANES);
-#else
-    idx at = ((b->image * H + y) * W + x) * CI + bundle * BUNDLE_GROUPS * GROUP_CI;
-#if BY_CELLS
+    return vec_load(b->input + at);
+#elif BY_CELLS
     return load_input_cells(o, at, groups * STEPS);
 #else
     return load_input(o, at, groups * GROUP_CI);
 #endif
-#endif
 }
 
-/* Input row `y` against one row of the filters. Only the strip's ends can lie in the padding, which
- * adds nothing to floats, and its zero point to cells. */
-INLINE void add_row(step_vec sums[STRIP], const operands *o, const block *b, idx y, idx left, idx bundle,
+/* The input row that starts at `row` against one row of the filters. Only the strip's ends can lie
+ * in the padding. They are masked, since branches there would break up the code. */
+INLINE void add_row(step_vec sums[STRIP], const operands *o, const block *b, idx row, idx left,
                     idx groups, const float *filters, int is_padding) {
-    UNROLL
+    idx first = row + left * PITCH;
+    EACH_STEP
     for (int step = 0; step < STEPS; step++) {
         FORGET_LOADS();
         UNROLL
         for (int column = 0; column < SPAN; column++) {
-            step_vec input;
-            if (is_padding || (column < PAD_LEFT && left + column < 0) ||
-                ((idx)(OW - STRIP) * STRIDE_W - PAD_LEFT + column >= W && left + column >= W))
-#if BY_CELLS
-                input = padding_cells(o);
-#else
+            int outside =
+                (column < PAD_LEFT && left + column < 0) ||
+                ((idx)(OW - STRIP) * STRIDE_W - PAD_LEFT + column >= W && left + column >= W);
+            if (!BY_CELLS && STRIPS == 1 && outside)
                 continue;
-#endif
-            else
-                input = spread(load_pixel(o, b, y, left + column, bundle, groups), step);
+            step_vec input = padding(o);
+            if (!is_padding)
+                input = (step_vec)vec_select(
+                    (ivec){0} - outside, (vec)input,
+                    (vec)spread(
+                        load_pixel(o, b, outside ? row : first + (idx)column * PITCH, groups),
+                        step));
             UNROLL
             for (int kx = 0; kx < KW; kx++) {
                 idx offset = column - (idx)kx * DILATION_W;
                 if (offset >= 0 && offset % STRIDE_W == 0 && offset / STRIDE_W < STRIP)
-                    sums[offset / STRIDE_W] = add_product(sums[offset / STRIDE_W], input,
-                        filters + (idx)(step * KW + kx) * VECTOR_LANES);
+                    sums[offset / STRIDE_W] =
+                        add_product(sums[offset / STRIDE_W], input,
+                                    filters + (idx)(step * KW + kx) * VECTOR_LANES);
             }
         }
     }
 }
 
 #if !NCHW
-/* What the pixel under output (y, x) adds to the input read so far, and where it goes. */
-INLINE void prefetch_below(const operands *o, const block *b, idx y, idx x, idx bundle) {
-    idx row = b->image * H + y * STRIDE_H - PAD_TOP + REACH_H, size = sizeof(element);
+/* What the pixel under a strip's pixel `i` adds to the input read so far, and where it goes. */
+INLINE void prefetch_below(const operands *o, idx input, idx output, idx i) {
+    const idx size = sizeof(element);
     UNROLL
-    for (idx i = 0; i < (PREFETCH & 1 ? (idx)STRIDE_H * STRIDE_W : 0); i++)
-        prefetch(o->input, size * (((row + i / STRIDE_W) * W + x * STRIDE_W + i % STRIDE_W) * CI + bundle * BUNDLE_GROUPS * GROUP_CI));
+    for (idx j = 0; j < (PREFETCH & 1 ? (idx)STRIDE_H * STRIDE_W : 0); j++)
+        prefetch(o->input,
+                 size * input + size * (j / STRIDE_W * W + i * STRIDE_W + j % STRIDE_W) * CI);
     if (PREFETCH & 2)
-        prefetch(o->output, size * (((b->image * OH + y + 1) * OW + x) * CO + bundle * BUNDLE_GROUPS * GROUP_CO));
+        prefetch(o->output + output, size * (OW + i) * CO);
 }
 #endif
 
@@ -179,23 +208,26 @@ INLINE void run_strip(const operands *o, const block *b, idx y, idx strip, idx b
     for (idx ky = 0; ky < KH; ky++, filters += ROW_FLOATS) {
         idx row = y * STRIDE_H - PAD_TOP + ky * DILATION_H;
         if ((size_t)row < H)
-            add_row(sums, o, b, row, x * STRIDE_W - PAD_LEFT, bundle, groups, filters, 0);
+            add_row(sums, o, b, row_start(b, row, bundle), x * STRIDE_W - PAD_LEFT, groups, filters,
+                    0);
         else if (BY_CELLS)
-            add_row(sums, o, b, row, 0, bundle, groups, filters, 1);
+            add_row(sums, o, b, 0, 0, groups, filters, 1);
     }
     terms t = load_terms(o, channel, groups * GROUP_CO);
 #if BY_CELLS
     t = without_input_zero(o, t, (const cell *)filters);
 #endif
+    idx at = NCHW ? ((y - b->first_y) * OW + x) * VECTOR_LANES
+                  : ((b->image * OH + y) * OW + x) * CO + channel;
     UNROLL
-    for (int i = 0; i < STRIP; i++) {
+    for (idx i = 0; i < STRIP; i++) {
         vec value = apply_terms(t, __builtin_convertvector(sums[i], sum_vec));
 #if NCHW
-        vec_store(b->output + ((y - b->first_y) * OW + x + i) * VECTOR_LANES, value);
+        vec_store(b->output + at + i * VECTOR_LANES, value);
 #else
-        store_output(o, ((b->image * OH + y) * OW + x + i) * CO + channel, value,
-                     groups * GROUP_CO);
-        prefetch_below(o, b, y, x + i, bundle);
+        store_output(o, at + i * CO, value, groups * GROUP_CO);
+        prefetch_below(
+            o, row_start(b, y * STRIDE_H - PAD_TOP + REACH_H, bundle) + x * STRIDE_W * CI, at, i);
 #endif
     }
 }
@@ -204,7 +236,7 @@ INLINE void run_strip(const operands *o, const block *b, idx y, idx strip, idx b
 static void run_block(const operands *o, idx image, span rows, span bundles, idx part) {
     idx first = greater(rows.first * STRIDE_H - PAD_TOP, 0);
     idx end = lesser((rows.end - 1) * STRIDE_H - PAD_TOP + REACH_H, H);
-    float *input = o->workspace + part * PART_FLOATS;
+    float *input = o->workspace + part_offset(part);
     const block b = {image, rows.first, first, input, input + INPUT_FLOATS};
     for (idx bundle = bundles.first; bundle < bundles.end; bundle++) {
         idx group = bundle * BUNDLE_GROUPS, groups = groups_in(bundle);
@@ -233,9 +265,9 @@ NOINLINE void run_bundle(const operands *shared, idx image, idx y, idx strip, id
 static void run_block(const operands *o, idx image, span rows, span bundles, idx part) {
     (void)part;
 #pragma autotune loops ORDER
-    for (idx y = rows.first; y < rows.end; y++)
-        for (idx strip = 0; strip < STRIPS; strip++)
-            for (idx bundle = bundles.first; bundle < bundles.end; bundle++)
+    for (idx strip = 0; strip < STRIPS; strip++)
+        for (idx bundle = bundles.first; bundle < bundles.end; bundle++)
+            for (idx y = rows.first; y < rows.end; y++)
                 run_bundle(o, image, y, strip, bundle);
 }
 #endif

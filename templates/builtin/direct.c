@@ -62,7 +62,8 @@ INLINE void pack_column(const element *weights, idx co, int exists, cell *to, id
     for (idx segment = 0; segment < SEGMENTS; segment++)
         for (idx place = 0; place < (idx)RUN * CELL_VALUES; place++) {
             element weight = exists ? segment_weight(weights, co, segment, place) : 0;
-            ((cell_value *)(to + (segment * RUN + place / CELL_VALUES) * width))[place % CELL_VALUES] = weight;
+            ((cell_value *)(to + (segment * RUN + place / CELL_VALUES) *
+                                     width))[place % CELL_VALUES] = weight;
             sum += weight;
         }
     if (INT8)
@@ -162,8 +163,9 @@ static void scatter_block(const operands *o, const block *b, span pixels, span j
 
 static void run_block(const operands *o, span tiles, span jobs, idx part) {
     span pixels = {tiles.first * MR, lesser(tiles.end * MR, ROWS)};
-    float *workspace = COPIED ? o->workspace + part * PART_FLOATS : NULL;
-    block b = {pad_input(o, pixels.first, pixels.end, workspace), NCHW ? workspace + INPUT_CELLS : NULL, tiles.first, jobs.first};
+    float *workspace = COPIED ? o->workspace + part_offset(part) : NULL;
+    block b = {pad_input(o, pixels.first, pixels.end, workspace),
+               NCHW ? workspace + INPUT_CELLS : NULL, tiles.first, jobs.first};
 #if SPLITS_DEPTH
 #pragma autotune loops ORDER
     for (idx panel = jobs.first; panel < jobs.end; panel++)

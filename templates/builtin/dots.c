@@ -53,14 +53,14 @@ void pack(const float *weights, void *packed) {
 }
 #endif
 
-INLINE void add_products(int rows, int columns, vec sums[], const float *const windows[], idx offset,
-                         const float *weights, idx lanes) {
+INLINE void add_products(int rows, int columns, vec sums[], const float *const windows[],
+                         idx offset, const float *weights, idx lanes) {
     UNROLL
-    for (int i = 0; i < rows; i++) {
-        UNROLL
-        for (int j = 0; j < columns; j++)
-            sums[i * columns + j] += vec_load_first(windows[i] + offset, lanes) *
-                vec_load_first(weights + (idx)j * SEGMENTS * RUN_PITCH, BATCHED ? lanes : VECTOR_LANES);
+    for (int n = 0; n < rows * columns; n++) {
+        place_in_tile p = nth_in_tile(n, rows, columns);
+        sums[p.i * columns + p.j] += vec_load_first(windows[p.i] + offset, lanes) *
+                                     vec_load_first(weights + (idx)p.j * SEGMENTS * RUN_PITCH,
+                                                    BATCHED ? lanes : VECTOR_LANES);
     }
 }
 
@@ -75,7 +75,8 @@ INLINE vec take_row(const vec totals[], int i, int columns) {
 
 #pragma autotune let TOTALS = ceil_div(TILE_SUMS, VECTOR_LANES)
 
-INLINE void multiply_tile(int rows, int columns, const operands *o, padded_input input, idx row_tile, idx job) {
+INLINE void multiply_tile(int rows, int columns, const operands *o, padded_input input,
+                          idx row_tile, idx job) {
     idx column = job / PANELS * GROUP_CO + job % PANELS * NC;
     const float *windows[MR], *weights = o->packed + column * SEGMENTS * RUN_PITCH;
     vec sums[TOTALS * VECTOR_LANES], totals[TOTALS];
@@ -104,13 +105,13 @@ INLINE void multiply_tile(int rows, int columns, const operands *o, padded_input
 
 NOINLINE void run_tile(const operands *shared, padded_input input, idx row_tile, idx job) {
     const operands o = *shared;
-    WITH_SIZES(multiply_tile, MR, LAST_MR, row_tile + 1 == ROW_TILES, NC, LAST_NC, job % PANELS + 1 == PANELS,
-               &o, input, row_tile, job);
+    WITH_SIZES(multiply_tile, MR, LAST_MR, row_tile + 1 == ROW_TILES, NC, LAST_NC,
+               job % PANELS + 1 == PANELS, &o, input, row_tile, job);
 }
 
 static void run_block(const operands *o, span tiles, span jobs, idx part) {
     padded_input input = pad_input(o, tiles.first * MR, lesser(tiles.end * MR, ROWS),
-                                   COPIED ? o->workspace + part * PART_FLOATS : NULL);
+                                   COPIED ? o->workspace + part_offset(part) : NULL);
 #pragma autotune loops ORDER
     for (idx row_tile = tiles.first; row_tile < tiles.end; row_tile++)
         for (idx job = jobs.first; job < jobs.end; job++)
@@ -122,6 +123,7 @@ NOINLINE void run_part(const void *operands, span tiles, span jobs, idx part) {
     for (idx job = jobs.first, end; job < jobs.end; job = end) {
         end = BATCHED ? lesser(job - job % PANELS + PANELS, jobs.end) : jobs.end;
         for (idx first = tiles.first; first < tiles.end; first += BLOCK_TILES)
-            run_block(operands, (span){first, lesser(first + BLOCK_TILES, tiles.end)}, (span){job, end}, part);
+            run_block(operands, (span){first, lesser(first + BLOCK_TILES, tiles.end)},
+                      (span){job, end}, part);
     }
 }

@@ -61,7 +61,8 @@ INLINE void fill_pixels(const operands *o, cell_value *to, idx count) {
         store_cell_values(o, to + i, vec_splat(0), lesser(VECTOR_LANES, count * CI - i));
 }
 
-INLINE void copy_pixels(const operands *o, idx image, idx pixel, idx count, cell_value *restrict to) {
+INLINE void copy_pixels(const operands *o, idx image, idx pixel, idx count,
+                        cell_value *restrict to) {
 #if NCHW
     gather_pixels(o, (region){image, pixel, count, 0, CI}, to, CI, 1);
 #elif INT8
@@ -103,7 +104,8 @@ typedef struct {
 INLINE padded_input pad_input(const operands *o, idx first, idx end, void *room) {
 #if COPIED
     idx skipped = window_start((uint32_t)first);
-    copy_input(o, skipped, window_start((uint32_t)(end - 1)) + (idx)(REACH_H - 1) * PADDED_W + REACH_W, room);
+    copy_input(o, skipped,
+               window_start((uint32_t)(end - 1)) + (idx)(REACH_H - 1) * PADDED_W + REACH_W, room);
     return (padded_input){room, skipped};
 #else
     (void)first, (void)end, (void)room;
@@ -111,9 +113,13 @@ INLINE padded_input pad_input(const operands *o, idx first, idx end, void *room)
 #endif
 }
 
-INLINE void find_windows(const cell_value *windows[], int rows, padded_input input, idx row_tile, idx group) {
+INLINE void find_windows(const cell_value *windows[], int rows, padded_input input, idx row_tile,
+                         idx group) {
     UNROLL
     for (int i = 0; i < rows; i++)
-        windows[i] = EVEN_WINDOWS && i ? windows[0] + (idx)i * STRIDE_W * CI
-            : input.values + (window_start((uint32_t)(row_tile * MR + i)) - input.skipped) * CI + group * GROUP_CI;
+        windows[i] = EVEN_WINDOWS && i
+                         ? windows[0] + (idx)i * STRIDE_W * CI
+                         : input.values +
+                               (window_start((uint32_t)(row_tile * MR + i)) - input.skipped) * CI +
+                               group * GROUP_CI;
 }

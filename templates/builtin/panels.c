@@ -80,5 +80,5 @@ NOINLINE void run_part(const void *shared, span tiles, span jobs, idx part) {
         for (idx job = jobs.first; job < jobs.end; job++)
             for (idx from = 0; from < CI; from += BLOCK_DEPTH)
                 run_panel(o, (span){first, lesser(first + BLOCK_TILES, tiles.end)}, job, from,
-                          o->workspace + part * PART_FLOATS);
+                          o->workspace + part_offset(part));
 }

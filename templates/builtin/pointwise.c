@@ -36,11 +36,13 @@ NOINLINE void copy_panels(const float *image, span panels, float *to) {
             int vectors = panel_vectors(panel);
             for (int j = 0; j < vectors; j++)
                 vec_store(to + (panel - panels.first) * CI * NR + (ci * vectors + j) * VECTOR_LANES,
-                          vec_load_first(image + ci * COLUMNS + panel * NR + (idx)j * VECTOR_LANES, vector_lanes(panel, vectors, j)));
+                          vec_load_first(image + ci * COLUMNS + panel * NR + (idx)j * VECTOR_LANES,
+                                         vector_lanes(panel, vectors, j)));
         }
 }
 
-INLINE void multiply_tile(int rows, int vectors, const operands *o, const float *pixels, idx image, idx row_tile, idx panel) {
+INLINE void multiply_tile(int rows, int vectors, const operands *o, const float *pixels, idx image,
+                          idx row_tile, idx panel) {
     const float *filters[MR];
     tile t;
     tile_clear(&t, rows, vectors);
@@ -59,9 +61,11 @@ INLINE void multiply_tile(int rows, int vectors, const operands *o, const float 
     }
 }
 
-NOINLINE void run_tile(const operands *shared, const float *pixels, idx image, idx row_tile, idx panel) {
+NOINLINE void run_tile(const operands *shared, const float *pixels, idx image, idx row_tile,
+                       idx panel) {
     const operands o = *shared;
-    WITH_TILE_SIZE(multiply_tile, row_tile + 1 == ROW_TILES, panel + 1 == PANELS, &o, pixels, image, row_tile, panel);
+    WITH_TILE_SIZE(multiply_tile, row_tile + 1 == ROW_TILES, panel + 1 == PANELS, &o, pixels, image,
+                   row_tile, panel);
 }
 
 static void run_block(const operands *o, idx image, span tiles, span panels, float *pixels) {
@@ -77,6 +81,7 @@ NOINLINE void run_part(const void *shared, span tiles, span jobs, idx part) {
     for (idx job = jobs.first, count; job < jobs.end; job += count) {
         idx panel = job % PANELS;
         count = lesser(lesser(BLOCK_PANELS, PANELS - panel), jobs.end - job);
-        run_block(o, job / PANELS, tiles, (span){panel, panel + count}, o->workspace + part * PART_FLOATS);
+        run_block(o, job / PANELS, tiles, (span){panel, panel + count},
+                  o->workspace + part_offset(part));
     }
 }

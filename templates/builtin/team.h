@@ -24,8 +24,13 @@ INLINE span share(idx jobs, idx parts, idx part) {
     return (span){(idx)((int64_t)jobs * part / parts), (idx)((int64_t)jobs * (part + 1) / parts)};
 }
 
+/* A gap keeps one core's prefetcher from taking the lines that the next core is writing. */
+INLINE idx part_offset(idx part) {
+    return part * (PART_FLOATS + lesser(PART_FLOATS, 32768));
+}
+
 size_t workspace_size(void) {
-    return sizeof(float) * PARTS * PART_FLOATS;
+    return sizeof(float) * (part_offset(PARTS - 1) + PART_FLOATS);
 }
 
 NOINLINE void run_part(const void *operands, span rows, span columns, idx part);

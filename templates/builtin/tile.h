@@ -43,7 +43,8 @@ INLINE void tile_clear(tile *t, int rows, int vectors) {
 }
 
 /* sums[i][j] += the sum over k < depth of (cell k from a[i] + offset) * (vector j of b[k]), where
- * `b` holds `vectors` vectors for each k. `ahead` is how many bytes past `b` to start prefetching. */
+ * `b` holds `vectors` vectors for each k. `ahead` is how many bytes past `b` to start prefetching.
+ */
 INLINE void tile_accumulate(tile *t, int rows, int vectors, const cell_value *const a[], idx offset,
                             const cell *b, idx depth, idx ahead) {
     for (idx k = 0; k < depth; k++) {
@@ -51,11 +52,11 @@ INLINE void tile_accumulate(tile *t, int rows, int vectors, const cell_value *co
         for (int line = 0; line < PREFETCH; line++)
             prefetch(b, ahead + (k * PREFETCH + line) * 64);
         UNROLL
-        for (int i = 0; i < rows; i++) {
-            UNROLL
-            for (int j = 0; j < vectors; j++)
-                t->sums[i][j] = multiply_add(t->sums[i][j], splat_cell(a[i] + offset + k * CELL_VALUES),
-                                             b + (k * vectors + j) * VECTOR_LANES);
+        for (int n = 0; n < rows * vectors; n++) {
+            place_in_tile p = nth_in_tile(n, rows, vectors);
+            t->sums[p.i][p.j] =
+                multiply_add(t->sums[p.i][p.j], splat_cell(a[p.i] + offset + k * CELL_VALUES),
+                             b + (k * vectors + p.j) * VECTOR_LANES);
         }
     }
 }
@@ -90,5 +91,5 @@ INLINE int tile_carry(tile *t, int rows, int j, float *held, idx pitch, idx lane
 }
 #endif
 
-#define WITH_TILE_SIZE(routine, is_last_row_tile, is_last_panel, ...) \
+#define WITH_TILE_SIZE(routine, is_last_row_tile, is_last_panel, ...)                              \
     WITH_SIZES(routine, MR, LAST_MR, is_last_row_tile, NV, LAST_NV, is_last_panel, __VA_ARGS__)

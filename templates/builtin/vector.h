@@ -21,18 +21,19 @@
 
 /* Calls `routine(rows, columns, ...)` with a tile's size as constants, so that each of up to four
  * sizes gets code of its own. */
-#define WITH_SIZES(routine, rows, last_rows, at_last_rows, columns, last_columns, at_last_columns, ...) \
-    do { \
-        int fewer_rows = last_rows != rows && (at_last_rows); \
-        int fewer_columns = last_columns != columns && (at_last_columns); \
-        if (last_rows != rows && last_columns != columns && fewer_rows && fewer_columns) \
-            routine(last_rows, last_columns, __VA_ARGS__); \
-        else if (last_rows != rows && fewer_rows) \
-            routine(last_rows, columns, __VA_ARGS__); \
-        else if (last_columns != columns && fewer_columns) \
-            routine(rows, last_columns, __VA_ARGS__); \
-        else \
-            routine(rows, columns, __VA_ARGS__); \
+#define WITH_SIZES(routine, rows, last_rows, at_last_rows, columns, last_columns, at_last_columns, \
+                   ...)                                                                            \
+    do {                                                                                           \
+        int fewer_rows = last_rows != rows && (at_last_rows);                                      \
+        int fewer_columns = last_columns != columns && (at_last_columns);                          \
+        if (last_rows != rows && last_columns != columns && fewer_rows && fewer_columns)           \
+            routine(last_rows, last_columns, __VA_ARGS__);                                         \
+        else if (last_rows != rows && fewer_rows)                                                  \
+            routine(last_rows, columns, __VA_ARGS__);                                              \
+        else if (last_columns != columns && fewer_columns)                                         \
+            routine(rows, last_columns, __VA_ARGS__);                                              \
+        else                                                                                       \
+            routine(rows, columns, __VA_ARGS__);                                                   \
     } while (0)
 
 typedef ptrdiff_t idx;
@@ -43,6 +44,16 @@ INLINE idx lesser(idx a, idx b) {
 
 INLINE idx greater(idx a, idx b) {
     return a > b ? a : b;
+}
+
+typedef struct {
+    int i, j;
+} place_in_tile;
+
+/* The shorter side runs fastest, so that only its operands need registers of their own. */
+INLINE place_in_tile nth_in_tile(int n, int rows, int columns) {
+    return rows < columns ? (place_in_tile){n % rows, n / rows}
+                          : (place_in_tile){n / columns, n % columns};
 }
 
 typedef float vec __attribute__((vector_size(4 * VECTOR_LANES)));
@@ -64,6 +75,19 @@ INLINE void vec_store(float *to, vec value) {
 /* `mask` is the result of a comparison. */
 INLINE vec vec_select(ivec mask, vec yes, vec no) {
     return (vec)((mask & (ivec)yes) | (~mask & (ivec)no));
+}
+
+/* Lane i is lane sources[i] of `value`. Without AVX2, this is fast only for constant sources. */
+INLINE vec vec_shuffle(vec value, ivec sources) {
+    vec result = value;
+#if HAS_AVX2
+    __asm__("vpermps %1, %2, %0" : "=v"(result) : "v"(value), "v"(sources));
+#else
+    UNROLL
+    for (int lane = 0; lane < VECTOR_LANES; lane++)
+        result[lane] = value[sources[lane]];
+#endif
+    return result;
 }
 
 /* Both keep a NaN. */
@@ -160,8 +184,8 @@ INLINE ivec ivec_load_bytes(const int8_t *from, idx count) {
     return __builtin_convertvector(value, ivec);
 }
 
-/* A lane for each of `count` groups of four bytes, at most VECTOR_LANES bytes in all. The other lanes
- * hold anything. */
+/* A lane for each of `count` groups of four bytes, at most VECTOR_LANES bytes in all. The other
+ * lanes hold anything. */
 INLINE ivec ivec_load_quads(const int8_t *from, idx count) {
     int32_t quads __attribute__((vector_size(VECTOR_LANES))) = {0};
     __builtin_memcpy(&quads, from, 4 * count);

@@ -40,8 +40,8 @@
 #pragma autotune let TOTAL_DEPTH = ((SIZE_H - 1) * PHASES_H + LONG_PHASES_H) * LINE_DEPTH
 
 /* Each further point multiplies the rounding error by about 1.6, and a sum's error grows with the
- * root of its length, so long sums are formed in pieces. The bound keeps the result within half the tolerance, which is a share of the
- * largest output: about 4, unless a clamp makes it less. */
+ * root of its length, so long sums are formed in pieces. The bound keeps the result within half the
+ * tolerance, which is a share of the largest output: about 4, unless a clamp makes it less. */
 #pragma autotune let GROWTH = pow(1.6, max(SIZE_H, 4) + max(SIZE_W, 4) - 7.2)
 #pragma autotune let HEADROOM = min(1, max(CLAMP_HIGH, -CLAMP_LOW) / 4)
 #pragma autotune let LONGEST_SUM = pow(HEADROOM * TOLERANCE / 2 / (3.3e-8 * GROWTH), 2) - 20
@@ -89,7 +89,7 @@
 #pragma autotune let BLOCKS = ceil_div(ROW_TILES * ROW_SHARE, BLOCK_TILES)
 #pragma autotune let PART_WEIGHTS = GROUPS * GROUP_FLOATS * COLUMN_SHARE
 #pragma autotune let FETCH_CYCLES = PART_WEIGHTS * (PART_WEIGHTS + PART_FLOATS > 230000 ? BLOCKS : 1) / \
-    (COLD_CACHE || GROUPS * GROUP_FLOATS > 4000000 ? 2.5 : 5)
+    (COLD_CACHE ? 2.5 : GROUPS * GROUP_FLOATS > 6000000 ? 3.5 : 5)
 #pragma autotune let PRODUCT_CYCLES = GROUPS * ROW_SHARE * COLUMN_SHARE *                          \
     (TOTAL_DEPTH * STEP_CYCLES + POINTS * PIECES * (ROW_TILES * PANELS * 10 * PHASES_H + ROWS * VECTORS))
 #pragma autotune let TRANSFORM_CYCLES = ROWS * ROW_SHARE * POINTS * (1.5 + 0.15 * (SIZE_H + SIZE_W) + TURN_CYCLES) * \
@@ -274,11 +274,13 @@ INLINE void multiply_tile(int rows, int vectors, const float *data, const float 
         tile_clear(&t, rows, vectors);
         for (idx run = 0; run < runs; run++)
             tile_accumulate(&t, rows, vectors, patches, run * PHASES_W * GROUP_CI + k.first,
-                            filters + (run * depth + k.first) * vectors * VECTOR_LANES, k.end - k.first,
+                            filters + (run * depth + k.first) * vectors * VECTOR_LANES,
+                            k.end - k.first,
                             ahead + k.first * (PREFETCH * 64 - (idx)vectors * VECTOR_LANES * 4));
         UNROLL
         for (int j = 0; j < vectors; j++)
-            tile_carry(&t, rows, j, products + (idx)j * VECTOR_LANES, PRODUCT_FLOATS, VECTOR_LANES, piece > 0, 1);
+            tile_carry(&t, rows, j, products + (idx)j * VECTOR_LANES, PRODUCT_FLOATS, VECTOR_LANES,
+                       piece > 0, 1);
     }
 }
 
@@ -383,6 +385,6 @@ NOINLINE void run_part(const void *shared, span tiles, span jobs, idx part) {
     for (idx block = 0; block < blocks; block++) {
         span s = share(count, blocks, block);
         run_block(o, (span){tiles.first + s.first, tiles.first + s.end}, jobs,
-                  o->workspace + part * PART_FLOATS);
+                  o->workspace + part_offset(part));
     }
 }
