@@ -11,34 +11,41 @@ libautotune_a_SOURCES = \
 	templates/count.h templates/cpu.c templates/cpu.h templates/cpu_names.c \
 	templates/cpu_names.h templates/default.c templates/default.h templates/embedded.h \
 	templates/error.c templates/error.h templates/expr.h templates/expr_eval.c \
-	templates/expr_parse.c templates/expr_tree.h templates/knob.c templates/knob.h \
-	templates/loops.c templates/loops.h templates/outline.c templates/outline.h \
+	templates/expr_parse.c templates/expr_tree.h templates/key.h templates/knob.c \
+	templates/knob.h templates/listing.c templates/listing.h templates/loops.c \
+	templates/loops.h templates/outline.c templates/outline.h templates/precedent.h \
 	templates/preprocess.c templates/preprocess.h templates/problem.c templates/problem.h \
-	templates/render.c templates/render.h templates/scope.c templates/scope.h \
-	templates/shape.c templates/shape.h templates/signature.c templates/signature.h \
-	templates/source.c templates/source.h templates/space.c templates/space.h \
-	templates/target.c templates/target.h templates/task.c templates/task.h \
-	templates/task_batch_matmul.c templates/task_conv2d.c templates/task_dense.c \
-	templates/template.c templates/template.h templates/token.c templates/token.h \
-	templates/trial.c templates/trial.h templates/value.c templates/value.h templates/walk.c \
-	templates/walk.h templates/workload.c templates/workload.h templates/workload_list.c \
-	templates/workload_list.h measure/builder.c measure/builder.h measure/cache.c \
-	measure/cache.h measure/compiler.c measure/compiler.h measure/connection.c \
+	templates/recording.c templates/recording.h templates/render.c templates/render.h \
+	templates/scope.c templates/scope.h templates/shape.c templates/shape.h \
+	templates/signature.c templates/signature.h templates/source.c templates/source.h \
+	templates/space.c templates/space.h templates/target.c templates/target.h templates/task.c \
+	templates/task.h templates/task_batch_matmul.c templates/task_conv2d.c \
+	templates/task_dense.c templates/template.c templates/template.h templates/token.c \
+	templates/token.h templates/trial.c templates/trial.h templates/value.c templates/value.h \
+	templates/walk.c templates/walk.h templates/workload.c templates/workload.h \
+	templates/workload_list.c templates/workload_list.h measure/builder.c measure/builder.h \
+	measure/cache.c measure/cache.h measure/compiler.c measure/compiler.h measure/connection.c \
 	measure/connection.h measure/cores.c measure/cores.h measure/evaluator.h measure/harness.c \
 	measure/harness.h measure/kernel_evaluator.c measure/kernel_evaluator.h measure/process.c \
-	measure/process.h measure/rig.c measure/rig.h measure/scratch.c measure/scratch.h \
-	measure/station.c measure/station.h db/log.c db/log.h db/lookup.c db/lookup.h \
-	db/recorder.c db/recorder.h db/row.c db/row.h db/sql.c db/sql.h tuner/features.c \
-	tuner/features.h tuner/gp.c tuner/gp.h tuner/leaders.c tuner/leaders.h tuner/ledger.c \
-	tuner/ledger.h tuner/search.c tuner/search.h tuner/session.c tuner/session.h \
-	tuner/strategy.c tuner/strategy.h tuner/strategy_grid.c tuner/strategy_model.c \
-	tuner/strategy_random.c tuner/surrogate.c tuner/surrogate.h emit/library.c emit/library.h \
-	emit/output.c emit/output.h
+	measure/process.h measure/replay_evaluator.c measure/replay_evaluator.h measure/rig.c \
+	measure/rig.h measure/scratch.c measure/scratch.h measure/station.c measure/station.h \
+	db/log.c db/log.h db/lookup.c db/lookup.h db/neighbours.c db/neighbours.h db/recorder.c \
+	db/recorder.h db/recording_csv.c db/recording_file.c db/recording_file.h \
+	db/recording_json.c db/row.c db/row.h db/sql.c db/sql.h tuner/archive.c tuner/archive.h \
+	tuner/budget.c tuner/budget.h tuner/campaign.c tuner/campaign.h tuner/features.c \
+	tuner/features.h tuner/forest.c tuner/forest.h tuner/gp.c tuner/gp.h tuner/ids.h \
+	tuner/leaders.c tuner/leaders.h tuner/ledger.c tuner/ledger.h tuner/moves.c tuner/moves.h \
+	tuner/pool.c tuner/pool.h tuner/search.c tuner/search.h tuner/session.c tuner/session.h \
+	tuner/strategy.c tuner/strategy.h tuner/strategy_anneal.c tuner/strategy_ga.c \
+	tuner/strategy_grid.c tuner/strategy_model.c tuner/strategy_random.c tuner/strategy_xgb.c \
+	tuner/surrogate.c tuner/surrogate.h tuner/yardstick.c tuner/yardstick.h emit/library.c \
+	emit/library.h emit/output.c emit/output.h
 nodist_libautotune_a_SOURCES = embedded.c
 
 autotune_SOURCES = \
 	cli/best.c cli/command.h cli/emit.c cli/main.c cli/present.c cli/present.h cli/progress.c \
-	cli/progress.h cli/request.c cli/request.h cli/space.c cli/tasks.c cli/tune.c
+	cli/progress.h cli/replay.c cli/request.c cli/request.h cli/space.c cli/tasks.c cli/tune.c \
+	cli/tuning.c cli/tuning.h
 autotune_LDADD = libautotune.a $(DEPS_LIBS)
 
 # The runner needs libc alone. Its comparing loop is worth vectorising.
@@ -70,8 +77,8 @@ EXTRA_DIST = $(embedded_files) build-aux/embed dev docs examples tests/templates
 check_PROGRAMS = tests/suite
 tests_suite_SOURCES = \
 	tests/suite.c tests/suite.h tests/test_command.c tests/test_expr.c tests/test_kernels.c \
-	tests/test_log.c tests/test_measure.c tests/test_render.c tests/test_search.c \
-	tests/test_space.c tests/test_workload.c
+	tests/test_log.c tests/test_measure.c tests/test_render.c tests/test_replay.c \
+	tests/test_search.c tests/test_space.c tests/test_workload.c
 tests_suite_LDADD = libautotune.a $(DEPS_LIBS)
 TESTS = tests/suite
 LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh

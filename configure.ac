@@ -10,7 +10,9 @@ AM_PROG_AR
 AC_PROG_RANLIB
 AC_REQUIRE_AUX_FILE([tap-driver.sh])
 
-PKG_CHECK_MODULES([DEPS], [glib-2.0 >= 2.68 sqlite3 >= 3.31 jansson >= 2.13])
+PKG_CHECK_MODULES([DEPS], [glib-2.0 >= 2.68 sqlite3 >= 3.31 jansson >= 2.13 zlib])
+AC_CHECK_HEADER([csv.h], [DEPS_LIBS="$DEPS_LIBS -lcsv"],
+    [AC_MSG_ERROR([libcsv is missing (on Debian: apt install libcsv-dev)])])
 LIBS="-lm $LIBS"
 AC_SEARCH_LIBS([dlopen], [dl])
 AC_SEARCH_LIBS([shm_open], [rt])

@@ -2,20 +2,34 @@
 
 import argparse
 
+import against_tvm
+import budget
 import kernels
 import main_job
+import record
+import search
+
+BENCHMARKS = {
+    "conv2d": main_job,
+    "kernels": kernels,
+    "search": search,
+    "record": record,
+    "budget": budget,
+    "tvm": against_tvm,
+}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
-    names = parser.add_subparsers(dest="name")
-    names.add_parser("conv2d", help=main_job.__doc__)
-    kernels.add_options(names.add_parser("kernels", help=kernels.__doc__))
-    options = parser.parse_args()
-    if options.name == "kernels":
-        kernels.run(options)
-    else:
-        main_job.run()
+    names = parser.add_subparsers()
+    for name, module in BENCHMARKS.items():
+        options = names.add_parser(name, help=module.__doc__)
+        options.set_defaults(run=module.run)
+        if hasattr(module, "add_options"):
+            module.add_options(options)
+    parser.set_defaults(run=main_job.run)
+    chosen = parser.parse_args()
+    chosen.run(chosen)
 
 
 if __name__ == "__main__":

@@ -1,12 +1,11 @@
 """The bare command from an empty log and cache, and its emitted kernel against oneDNN."""
 
+import argparse
 import os
 import resource
-import sqlite3
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import closing
 from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
@@ -28,16 +27,11 @@ def tune(folder: Path, arguments: list[str]) -> tuple[Any, float, float]:
     return result, seconds, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 1e6
 
 
-def count_checked(log: Path) -> int:
-    query = "SELECT count(DISTINCT template || config) FROM trials WHERE status = 'ok'"
-    with closing(sqlite3.connect(log)) as connection:
-        return int(connection.execute(query).fetchone()[0])
-
-
 def measure(folder: Path, arguments: list[str]) -> None:
     with ProcessPoolExecutor(1, get_context("spawn")) as fresh:  # so that the peak is this run's
         result, seconds, megabytes = fresh.submit(tune, folder, arguments).result()
-    checked = count_checked(folder / "autotune.db")
+    query = "SELECT count(DISTINCT template || config) FROM trials WHERE status = 'ok'"
+    [(checked,)] = ours.ask(folder, query)
     workload = Workload(result["task"], result["workload"])
     contestants = [ours.emitted("autotune", folder, arguments), *onednn.contestants(workload)]
     results = race(contestants, workload, result["threads"], ROUNDS)
@@ -52,7 +46,7 @@ def measure(folder: Path, arguments: list[str]) -> None:
     print(f"  reported  {result['time_ms']:.4f} ms, {result['time_ms'] / kernel.ms - 1:+.1%}")
 
 
-def run() -> None:
+def run(_options: argparse.Namespace) -> None:
     print(f"oneDNN {onednn.version()}, {len(os.sched_getaffinity(0))} cores")
     for arguments in ([*COMMAND, "--threads", "1"], COMMAND):
         with tempfile.TemporaryDirectory() as folder:

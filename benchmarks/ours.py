@@ -4,7 +4,9 @@ import ctypes
 import json
 import os
 import shlex
+import sqlite3
 import subprocess
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -25,6 +27,12 @@ def autotune(folder: Path, *arguments: str) -> Any:
     if done.returncode:
         raise SystemExit(f"{shlex.join(command)}\n{done.stderr}")
     return json.loads(done.stdout)
+
+
+def ask(folder: Path, query: str, *parameters: object) -> list[Any]:
+    """The rows that a query on the log in `folder` gives."""
+    with closing(sqlite3.connect(folder / "autotune.db")) as connection:
+        return connection.execute(query, parameters).fetchall()
 
 
 def prepare(path: Path, tensors: Tensors, _threads: int) -> Kernel:

@@ -21,10 +21,10 @@ static double gigaflops(const at_problem *problem, const at_trial *trial) {
 
 json_t *at_json_result(const at_problem *problem, const at_trial *trial) {
     const at_setting *setting = &problem->setting;
-    g_autofree char *target = at_target_text(&setting->target), *flags = at_compiler_flags(setting);
+    g_autofree char *flags = at_compiler_flags(setting);
     json_t *json = at_json_workload(problem->workload);
     json_object_update_new(
-        json, json_pack("{ss si ss so so so sb so ss ss}", "target", target, "threads",
+        json, json_pack("{ss si ss so so so sb so ss ss}", "target", problem->key.target, "threads",
                         setting->threads, "template", trial->config->space->name, "config",
                         at_config_to_json(trial->config), "time_ms",
                         at_json_number(at_trial_best_known_cost(trial)), "gflops",

@@ -13,11 +13,11 @@ static gboolean is_terminal(void) {
     return isatty(STDERR_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
 }
 
-void at_progress_start(at_progress *progress) {
-    *progress = (at_progress){at_seconds(), at_seconds(), FALSE};
+void at_progress_start(at_progress *progress, guint workloads) {
+    *progress = (at_progress){workloads, at_seconds(), at_seconds(), FALSE};
 }
 
-void at_progress_show(at_progress *progress, const at_standing *standing) {
+void at_progress_show(at_progress *progress, const at_overview *overview) {
     double now = at_seconds();
     if (now - progress->shown < live_interval ||
         (!is_terminal() && now - progress->shown < plain_interval))
@@ -26,12 +26,15 @@ void at_progress_show(at_progress *progress, const at_standing *standing) {
     progress->is_live = is_terminal();
     g_autoptr(GString) line = g_string_new(NULL);
     g_string_printf(line, "%5.1f s  %" G_GINT64_FORMAT " trials", now - progress->started,
-                    standing->trials);
-    if (standing->failed)
-        g_string_append_printf(line, ", %" G_GINT64_FORMAT " failed", standing->failed);
-    if (standing->best)
-        g_string_append_printf(line, "  best %.4g ms (%s)", standing->best->cost,
-                               standing->best->config->space->name);
+                    overview->trials);
+    if (overview->failed)
+        g_string_append_printf(line, ", %" G_GINT64_FORMAT " failed", overview->failed);
+    if (progress->workloads > 1)
+        g_string_append_printf(line, "  %u of %u workloads, %.4g ms in all", overview->with_result,
+                               progress->workloads, overview->cost);
+    else if (overview->best)
+        g_string_append_printf(line, "  best %.4g ms (%s)", overview->best->cost,
+                               overview->best->config->space->name);
     struct winsize window;
     if (progress->is_live && ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col)
         g_string_truncate(line, window.ws_col - 1U);

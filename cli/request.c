@@ -74,6 +74,18 @@ char *at_request_spelling(const at_request *request) {
     return g_string_free(text, FALSE);
 }
 
+const char *at_request_first_option(const at_request *request) {
+    for (guint i = 0; i < G_N_ELEMENTS(text_options); i++)
+        if (*text_option(request, i) && text_options[i].field != FIELD(db))
+            return text_options[i].name;
+    return request->templates ? "template" : NULL;
+}
+
+gboolean at_request_check_log(const at_request *request, GError **error) {
+    return !request->db || *request->db ||
+           at_refuse(error, "--db is empty; name a file, or leave it out");
+}
+
 gboolean at_read_count(const char *option, const char *text, gint64 least, gint64 most,
                        gint64 *value, GError **error) {
     return !text || at_parse_integer(option, text, least, most, value, error);
@@ -127,9 +139,7 @@ gboolean at_request_read(at_request *r, GError **error) {
     setting->cold_cache = r->cache && g_ascii_strcasecmp(r->cache, "cold") == 0;
     if (r->cache && !setting->cold_cache && g_ascii_strcasecmp(r->cache, "warm") != 0)
         return at_refuse(error, "--cache is warm or cold, not '%.40s'", r->cache);
-    if (r->db && !*r->db)
-        return at_refuse(error, "--db is empty; name a file, or leave it out");
-    if (!read_workloads(r, error) || !read_compiler(r, error) ||
+    if (!at_request_check_log(r, error) || !read_workloads(r, error) || !read_compiler(r, error) ||
         !at_read_amount("--tolerance", r->tolerance, FALSE, &setting->tolerance, error) ||
         !at_read_count("--threads", r->threads, 1, AT_MAX_THREADS, &threads, error) ||
         !at_cores_plan(r->cpus, (int)threads, &r->cores, error))

@@ -40,6 +40,12 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(at_findings, at_findings_clear)
 /* The options that were given, quoted for a shell, each after a space. */
 char *at_request_spelling(const at_request *request);
 
+/* The name of an option that was given and describes a workload or its setting, or NULL. */
+const char *at_request_first_option(const at_request *request);
+
+/* Part of at_request_read. */
+gboolean at_request_check_log(const at_request *request, GError **error);
+
 /* Each leaves `*value` alone if `text` is NULL. */
 gboolean at_read_count(const char *option, const char *text, gint64 least, gint64 most,
                        gint64 *value, GError **error);

@@ -43,17 +43,15 @@ static int closest_first(gconstpointer a, gconstpointer b) {
 }
 
 static GArray *find_relatives(at_log *log, const at_problem *problem) {
-    const at_setting *s = &problem->setting;
-    g_autofree char *target = at_target_text(&s->target);
-    g_autofree char *threads = g_strdup_printf("%d", s->threads);
-    const char *ours[] = {target,       threads,     at_cache_column(s),
-                          s->cpu.model, s->compiler, s->cflags};
+    const at_key *key = &problem->key;
+    g_autofree char *threads = g_strdup_printf("%d", key->threads);
+    const char *ours[] = {key->target, threads, key->cache, key->cpu, key->compiler, key->cflags};
     sqlite3_stmt *rows = at_sql(
         log,
         "SELECT target, threads, cache, cpu, compiler, cflags, id, EXISTS (SELECT 1 FROM runs "
         "WHERE problem = p.id AND cc = ?) FROM problems p WHERE task = ? AND workload = ? "
         "ORDER BY id DESC",
-        "sss", s->cc, problem->workload->task->name, problem->workload->text);
+        "sss", key->cc, key->task, key->workload);
     GArray *relatives = g_array_new(FALSE, FALSE, sizeof(relative));
     while (at_sql_row(log, rows)) {
         relative r = {sqlite3_column_int64(rows, CFLAGS + 1)};
@@ -73,7 +71,7 @@ static void read_records(at_log *log, sqlite3_stmt *rows, const at_problem *prob
                          gboolean only_current, guint most, GArray *records) {
     while (most && at_sql_row(log, rows)) {
         gboolean current = FALSE;
-        record r = {at_trial_from_row(rows, problem, &current),
+        record r = {at_trial_from_row(rows, &problem->key, &current),
                     sqlite3_column_int64(rows, AT_TRIAL_COLUMNS),
                     sqlite3_column_int64(rows, AT_TRIAL_COLUMNS + 1),
                     sqlite3_column_int64(rows, AT_TRIAL_COLUMNS + 2)};

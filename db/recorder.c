@@ -8,42 +8,40 @@ enum { LONGEST_WAIT_US = 500000 };
 
 struct at_recorder {
     at_log *log;
-    const at_problem *problem;
+    const at_key *key;
     double timeout;
     gint64 problem_id, run_id;
     GPtrArray *waiting;
     gint64 waiting_since;
 };
 
-static gint64 find_or_add_problem(at_log *log, const at_problem *problem) {
-    const at_setting *s = &problem->setting;
-    g_autofree char *target = at_target_text(&s->target);
+static gint64 find_or_add_problem(at_log *log, const at_key *key) {
     static const char *const steps[] = {
         "INSERT OR IGNORE INTO problems VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
         "SELECT id FROM problems WHERE (task, workload, target, threads, cache, cpu, compiler, "
         "cflags) = (?, ?, ?, ?, ?, ?, ?, ?)"};
     gint64 id = 0;
     for (guint i = 0; i < G_N_ELEMENTS(steps); i++)
-        id = at_sql_finish(log, at_sql(log, steps[i], "sssissss", problem->workload->task->name,
-                                       problem->workload->text, target, (gint64)s->threads,
-                                       at_cache_column(s), s->cpu.model, s->compiler, s->cflags));
+        id = at_sql_finish(log, at_sql(log, steps[i], "sssissss", key->task, key->workload,
+                                       key->target, (gint64)key->threads, key->cache, key->cpu,
+                                       key->compiler, key->cflags));
     return id;
 }
 
-at_recorder *at_recorder_new(at_log *log, const at_problem *problem, const at_run_info *info,
+at_recorder *at_recorder_new(at_log *log, const at_key *key, const at_run_info *info,
                              GError **error) {
     g_autoptr(at_recorder) recorder = g_new(at_recorder, 1);
     *recorder =
-        (at_recorder){log, problem, info->timeout > 0 ? info->timeout : INFINITY,
+        (at_recorder){log, key, info->timeout > 0 ? info->timeout : INFINITY,
                       .waiting = g_ptr_array_new_with_free_func((GDestroyNotify)at_trial_free)};
     at_sql_script(log, "BEGIN IMMEDIATE");
-    recorder->problem_id = find_or_add_problem(log, problem);
+    recorder->problem_id = find_or_add_problem(log, key);
     at_sql_finish(log, at_sql(log,
                               "INSERT INTO runs (problem, version, cc, tuner, seed, unit, "
                               "tolerance, timeout_s) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-                              "isssisdd", recorder->problem_id, PACKAGE_VERSION,
-                              problem->setting.cc, info->tuner, (gint64)info->seed, info->unit,
-                              problem->setting.tolerance, info->timeout > 0 ? info->timeout : NAN));
+                              "isssisdd", recorder->problem_id, PACKAGE_VERSION, key->cc,
+                              info->tuner, (gint64)info->seed, info->unit, key->tolerance,
+                              info->timeout > 0 ? info->timeout : NAN));
     recorder->run_id = sqlite3_last_insert_rowid(log->db);
     at_sql_script(log, "COMMIT");
     return at_sql_check(log, error) ? g_steal_pointer(&recorder) : NULL;
@@ -56,7 +54,7 @@ void at_recorder_free(at_recorder *recorder) {
 
 gboolean at_recorder_replay(at_recorder *recorder, void (*visit)(const at_trial *, gpointer),
                             gpointer data, GError **error) {
-    double tolerance = recorder->problem->setting.tolerance;
+    double tolerance = recorder->key->tolerance;
     sqlite3_stmt *rows = at_sql(
         recorder->log,
         AT_TRIAL_SELECT
@@ -67,7 +65,7 @@ gboolean at_recorder_replay(at_recorder *recorder, void (*visit)(const at_trial 
         "idd", recorder->problem_id, recorder->timeout, tolerance);
     while (at_sql_row(recorder->log, rows)) {
         gboolean current = FALSE;
-        g_autoptr(at_trial) trial = at_trial_from_row(rows, recorder->problem, &current);
+        g_autoptr(at_trial) trial = at_trial_from_row(rows, recorder->key, &current);
         if (trial && trial->status == AT_OK && trial->error > tolerance)
             at_trial_fail(trial, AT_WRONG_RESULT, "its error is above the tolerance");
         if (trial && current)
@@ -83,7 +81,7 @@ void at_recorder_add(at_recorder *recorder, const at_trial *trial) {
 }
 
 static void insert(const at_recorder *recorder, const at_trial *trial) {
-    const at_template *template = trial->config->space->template;
+    const at_space *space = trial->config->space;
     g_autofree char *config = at_config_column(trial->config);
     at_sql_finish(
         recorder->log,
@@ -91,8 +89,8 @@ static void insert(const at_recorder *recorder, const at_trial *trial) {
                "INSERT INTO measurements (problem, run, template, digest, config, status, "
                "cost, error, workspace_bytes, packed_bytes, message) "
                "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-               "iissssddiis", recorder->problem_id, recorder->run_id, template->name,
-               template->digest, config, at_status_name(trial->status), trial->cost, trial->error,
+               "iissssddiis", recorder->problem_id, recorder->run_id, space->name, space->digest,
+               config, at_status_name(trial->status), trial->cost, trial->error,
                trial->workspace_bytes, trial->packed_bytes, trial->message));
 }
 
@@ -113,12 +111,12 @@ gboolean at_recorder_commit(at_recorder *recorder, gboolean now, GError **error)
 /* Runs one of the statements below, which all number their parameters alike. */
 static gint64 apply(const at_recorder *recorder, const char *sql, const at_trial *trial,
                     gint64 winner_id) {
-    const at_template *template = trial->config->space->template;
+    const at_space *space = trial->config->space;
     g_autofree char *config = at_config_column(trial->config);
-    return at_sql_finish(
-        recorder->log, at_sql(recorder->log, sql, "isssiddss", recorder->problem_id, template->name,
-                              template->digest, config, winner_id, trial->confirmed_cost,
-                              trial->error, at_status_name(trial->status), trial->message));
+    return at_sql_finish(recorder->log,
+                         at_sql(recorder->log, sql, "isssiddss", recorder->problem_id, space->name,
+                                space->digest, config, winner_id, trial->confirmed_cost,
+                                trial->error, at_status_name(trial->status), trial->message));
 }
 
 gboolean at_recorder_confirm(at_recorder *recorder, const GPtrArray *finalists,

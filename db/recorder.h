@@ -2,7 +2,7 @@
 #pragma once
 
 #include "db/log.h"
-#include "templates/problem.h"
+#include "templates/key.h"
 #include "templates/trial.h"
 
 typedef struct at_recorder at_recorder;
@@ -13,13 +13,13 @@ typedef struct {
     double timeout; /* 0 where it scaled with the workload */
 } at_run_info;
 
-/* The log and the problem must outlive it. */
-at_recorder *at_recorder_new(at_log *log, const at_problem *problem, const at_run_info *info,
+/* The log and the key must outlive it. */
+at_recorder *at_recorder_new(at_log *log, const at_key *key, const at_run_info *info,
                              GError **error);
 void at_recorder_free(at_recorder *recorder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(at_recorder, at_recorder_free)
 
-/* Lends `visit` each earlier trial of this problem that would end the same way today. A failure
+/* Lends `visit` each earlier trial under this key that would end the same way today. A failure
  * under a tighter tolerance or time-out than today's is left out, and so is tried again. */
 gboolean at_recorder_replay(at_recorder *recorder, void (*visit)(const at_trial *, gpointer),
                             gpointer data, GError **error);

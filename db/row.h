@@ -2,7 +2,7 @@
 #pragma once
 
 #include "db/sql.h"
-#include "templates/problem.h"
+#include "templates/key.h"
 #include "templates/trial.h"
 
 /* What at_trial_from_row reads, first in the row; further columns start at AT_TRIAL_COLUMNS. */
@@ -11,13 +11,9 @@
     "m.workspace_bytes, m.packed_bytes, m.message"
 enum { AT_TRIAL_COLUMNS = 10 };
 
-/* NULL if the problem has no template of the row's name. `*current` tells whether the row is of
- * that template as it is now, and valid; if not, the configuration is only the nearest match. */
-at_trial *at_trial_from_row(sqlite3_stmt *row, const at_problem *problem, gboolean *current);
+/* NULL if the key has no space of the row's name. `*current` tells whether the row is of
+ * that space as it is now, and valid; if not, the configuration is only the nearest match. */
+at_trial *at_trial_from_row(sqlite3_stmt *row, const at_key *key, gboolean *current);
 
 /* The `config` column. */
 char *at_config_column(const at_config *config);
-
-static inline const char *at_cache_column(const at_setting *setting) {
-    return setting->cold_cache ? "cold" : "warm";
-}

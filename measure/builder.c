@@ -57,20 +57,35 @@ at_builder *at_builder_new(const at_builder_options *options) {
     return builder;
 }
 
-static gboolean is_unfinished(gpointer key, gpointer build, gpointer unused) {
-    (void)key, (void)unused;
-    return !at_build_is_done(build);
+static gboolean is_wanted(gconstpointer build, gconstpointer unused) {
+    (void)unused;
+    return ((const at_build *)build)->users > 0;
 }
 
-void at_builder_abandon(at_builder *builder) {
-    g_ptr_array_set_size(builder->jobs, 0);
-    g_queue_clear(&builder->queue);
-    g_hash_table_foreach_remove(builder->builds, is_unfinished, NULL);
+/* One that shares a compiler with a wanted build has to stay until that ends. */
+static gboolean can_go(gpointer key, gpointer build, gpointer data) {
+    (void)key;
+    at_builder *builder = data;
+    for (guint i = 0; i < builder->jobs->len; i++)
+        if (g_ptr_array_find(((job *)g_ptr_array_index(builder->jobs, i))->builds, build, NULL))
+            return FALSE;
+    if (is_wanted(build, NULL))
+        return FALSE;
+    g_queue_remove(&builder->queue, build);
+    return TRUE;
+}
+
+void at_builder_sweep(at_builder *builder) {
+    for (guint i = builder->jobs->len; i-- > 0;)
+        if (!g_ptr_array_find_with_equal_func(((job *)g_ptr_array_index(builder->jobs, i))->builds,
+                                              NULL, is_wanted, NULL))
+            g_ptr_array_remove_index(builder->jobs, i);
+    g_hash_table_foreach_remove(builder->builds, can_go, builder);
 }
 
 void at_builder_free(at_builder *builder) {
-    at_builder_abandon(builder);
     g_ptr_array_unref(builder->jobs);
+    g_queue_clear(&builder->queue);
     g_hash_table_unref(builder->builds);
     g_free(builder->salt);
     g_free(builder);
@@ -80,9 +95,12 @@ at_build *at_builder_request(at_builder *builder, const char *source, gboolean a
     g_autofree char *key = g_compute_hmac_for_string(G_CHECKSUM_SHA256, (guchar *)builder->salt,
                                                      strlen(builder->salt), source, -1);
     at_build *build = g_hash_table_lookup(builder->builds, key);
-    if (build)
+    if (build) {
+        build->users++;
         return build;
+    }
     build = g_new0(at_build, 1);
+    build->users = 1;
     build->key = g_steal_pointer(&key);
     build->most_in_batch = alone ? 1 : MOST_IN_BATCH;
     build->library = builder->options.uncached ? NULL : at_cache_get(build->key);

@@ -11,7 +11,7 @@ typedef struct at_builder at_builder;
 typedef struct {
     char *key;
     char *source;
-    guint most_in_batch;
+    guint users, most_in_batch;
     GBytes *library; /* shared with the rest of its batch */
     char *failure;
     double seconds; /* its share of the compiler's time */
@@ -32,8 +32,9 @@ at_builder *at_builder_new(const at_builder_options *options);
 void at_builder_free(at_builder *builder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(at_builder, at_builder_free)
 
-/* Queues `source`, unless it is in the cache or was asked for before. The builder owns the result.
- * Unless `alone`, the source must be able to share a file with any other. */
+/* Queues `source`, unless it is in the cache or was asked for before. The builder owns the result,
+ * and counts the caller among its users. Unless `alone`, the source must be able to share a file
+ * with any other. */
 at_build *at_builder_request(at_builder *builder, const char *source, gboolean alone);
 
 static inline gboolean at_build_is_done(const at_build *build) {
@@ -52,5 +53,6 @@ gboolean at_builder_finish(at_builder *builder, const at_build *build, GError **
 
 gboolean at_builder_occupies_measuring_cores(const at_builder *builder);
 
-/* Forgets what is queued or under way. Asking for it again starts it afresh. */
-void at_builder_abandon(at_builder *builder);
+/* Forgets the builds that have no users, and stops them. The finished ones are still in the cache.
+ */
+void at_builder_sweep(at_builder *builder);

@@ -18,13 +18,17 @@ struct at_evaluator {
      * cost to beat or NAN, may be measured only roughly. */
     at_trial *(*collect)(at_evaluator *self, double best, GError **error);
 
-    /* Drops the outstanding trials. */
+    /* Drops the outstanding trials, and gives back what others may need until the next one. */
     void (*abandon)(at_evaluator *self);
 
     /* Optional. Measures trials afresh in their final form, in turn, for about `seconds`, and sets
      * the confirmed cost of each, or fails it. */
     gboolean (*confirm)(at_evaluator *self, at_trial *const *trials, guint count, double seconds,
                         GError **error);
+
+    /* Optional. Says that `config` is to be confirmed, which may be prepared along with other work.
+     */
+    void (*expect)(at_evaluator *self, const at_config *config);
 
     void (*free)(at_evaluator *self);
 };

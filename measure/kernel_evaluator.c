@@ -8,7 +8,7 @@
 
 #include <math.h>
 
-enum { BUILDS_PER_CORE = 2, LEAST_ROUNDS = 3, MOST_ROUNDS = 15 };
+enum { BUILDS_PER_CORE = 2, LEAST_ROUNDS = 3, MOST_ROUNDS = 15, MOST_VARIANTS = 200 };
 
 /* A trial is timed this long, or less once it is this much slower than the best. */
 static const double trial_budget_ms = 2.5, cutoff_factor = 1.15;
@@ -29,6 +29,7 @@ typedef struct {
     const at_problem *problem;
     at_builder *builder;
     char *harness;
+    at_build *harness_build; /* while it is needed */
     at_rig *rig;
     GHashTable *variants[2]; /* for trials, and as emitted */
     GQueue pending;
@@ -36,6 +37,7 @@ typedef struct {
 
 static void free_variant(gpointer data) {
     variant *v = data;
+    v->build->users--;
     g_free(v->symbol);
     g_free(v->unrendered.failure);
     g_free(v);
@@ -62,8 +64,20 @@ static variant *request_variant(kernel_evaluator *e, const at_config *config, gb
     return v;
 }
 
+/* What is built as emitted anyway serves for its trial too. */
+static variant *trial_variant(kernel_evaluator *e, const at_config *config) {
+    return request_variant(
+        e, config, g_hash_table_contains(e->variants[TRUE], &(guint64){at_config_id(config)}));
+}
+
+static const at_build *request_harness(kernel_evaluator *e) {
+    if (!e->rig && !e->harness_build)
+        e->harness_build = at_builder_request(e->builder, e->harness, TRUE);
+    return e->harness_build;
+}
+
 static gboolean make_rig(kernel_evaluator *e, GError **error) {
-    const at_build *harness = at_builder_request(e->builder, e->harness, TRUE);
+    const at_build *harness = request_harness(e);
     if (!at_builder_finish(e->builder, harness, error))
         return FALSE;
     if (harness->failure)
@@ -83,9 +97,21 @@ static gboolean measure(kernel_evaluator *e, const variant *v, at_effort effort,
            at_rig_measure(e->rig, &binary, effort, trial, milliseconds, error);
 }
 
+static void forget_builds(kernel_evaluator *e) {
+    for (int kind = 0; kind < 2; kind++)
+        g_hash_table_remove_all(e->variants[kind]);
+    if (e->harness_build)
+        e->harness_build->users--;
+    e->harness_build = NULL;
+    at_builder_sweep(e->builder);
+}
+
 static void submit(at_evaluator *self, at_trial *trial) {
     kernel_evaluator *e = (kernel_evaluator *)self;
-    request_variant(e, trial->config, FALSE);
+    if (!e->pending.length && g_hash_table_size(e->variants[FALSE]) > MOST_VARIANTS)
+        forget_builds(e);
+    request_harness(e);
+    trial_variant(e, trial->config);
     g_queue_push_tail(&e->pending, trial);
 }
 
@@ -93,8 +119,7 @@ static GList *find_ready(kernel_evaluator *e) {
     if (at_builder_occupies_measuring_cores(e->builder))
         return NULL;
     GList *link = e->pending.head;
-    while (link &&
-           !at_build_is_done(request_variant(e, ((at_trial *)link->data)->config, FALSE)->build))
+    while (link && !at_build_is_done(trial_variant(e, ((at_trial *)link->data)->config)->build))
         link = link->next;
     return link;
 }
@@ -107,7 +132,7 @@ static at_trial *collect(at_evaluator *self, double best, GError **error) {
             return NULL;
     g_autoptr(at_trial) trial = ready->data;
     g_queue_delete_link(&e->pending, ready);
-    const variant *v = request_variant(e, trial->config, FALSE);
+    const variant *v = trial_variant(e, trial->config);
     at_effort effort = {FALSE, trial_budget_ms, isnan(best) ? INFINITY : cutoff_factor * best};
     double milliseconds = NAN;
     if (!at_builder_advance(e->builder, error) ||
@@ -120,17 +145,12 @@ static at_trial *collect(at_evaluator *self, double best, GError **error) {
     return g_steal_pointer(&trial);
 }
 
-static gboolean is_unbuilt(gpointer id, gpointer v, gpointer unused) {
-    (void)id, (void)unused;
-    return !at_build_is_done(((variant *)v)->build);
-}
-
 static void abandon(at_evaluator *self) {
     kernel_evaluator *e = (kernel_evaluator *)self;
     g_queue_clear_full(&e->pending, (GDestroyNotify)at_trial_free);
-    for (int kind = 0; kind < 2; kind++)
-        g_hash_table_foreach_remove(e->variants[kind], is_unbuilt, NULL);
-    at_builder_abandon(e->builder);
+    forget_builds(e);
+    if (e->rig)
+        at_rig_rest(e->rig);
 }
 
 static int compare_doubles(gconstpointer a, gconstpointer b) {
@@ -140,6 +160,11 @@ static int compare_doubles(gconstpointer a, gconstpointer b) {
 static double median(double *values, guint count) {
     qsort(values, count, sizeof *values, compare_doubles);
     return (values[(count - 1) / 2] + values[count / 2]) / 2;
+}
+
+static void expect(at_evaluator *self, const at_config *config) {
+    request_harness((kernel_evaluator *)self);
+    request_variant((kernel_evaluator *)self, config, TRUE);
 }
 
 static gboolean build_as_emitted(kernel_evaluator *e, at_trial *const *trials, guint count,
@@ -181,7 +206,6 @@ static void free_evaluator(at_evaluator *self) {
     g_clear_pointer(&e->rig, at_rig_free);
     for (int kind = 0; kind < 2; kind++)
         g_hash_table_unref(e->variants[kind]);
-    at_builder_free(e->builder);
     g_free(e->harness);
     g_free(e);
 }
@@ -193,13 +217,12 @@ at_evaluator *at_kernel_evaluator_new(at_station *station, const at_problem *pro
         return NULL;
     kernel_evaluator *e = g_new(kernel_evaluator, 1);
     *e = (kernel_evaluator){{"ms", FALSE, BUILDS_PER_CORE * station->options.parallel, submit,
-                             collect, abandon, confirm, free_evaluator},
+                             collect, abandon, confirm, expect, free_evaluator},
                             station,
                             problem,
-                            at_station_new_builder(station, FALSE),
+                            station->builder,
                             harness};
     for (int kind = 0; kind < 2; kind++)
         e->variants[kind] = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, free_variant);
-    at_builder_request(e->builder, harness, TRUE);
     return &e->base;
 }

@@ -39,13 +39,13 @@ at_rig *at_rig_new(at_station *station, const at_workload *workload, GBytes *har
     return rig;
 }
 
-static void disconnect(at_rig *rig) {
+void at_rig_rest(at_rig *rig) {
     g_clear_pointer(&rig->connection, at_connection_close);
     g_clear_pointer(&rig->packed_for, g_free);
 }
 
 void at_rig_free(at_rig *rig) {
-    disconnect(rig);
+    at_rig_rest(rig);
     g_bytes_unref(rig->harness);
     g_bytes_unref(rig->reference);
     g_free(rig);
@@ -70,7 +70,7 @@ static gboolean keep_reference(at_rig *rig, char *answer, GError **error) {
 }
 
 static gboolean set_up(at_rig *rig, GError **error) {
-    disconnect(rig);
+    at_rig_rest(rig);
     double memory = at_available_memory() - tensor_copies * rig->bytes;
     rig->connection = at_station_connect(rig->station, error);
     g_auto(at_reply) reply = {0};
@@ -150,7 +150,7 @@ gboolean at_rig_measure(at_rig *rig, const at_binary *binary, at_effort effort, 
         ready && check_and_time(rig, binary, effort, trial, milliseconds, &reply, error);
     trial->run_seconds = at_seconds() - start;
     if (!answered || reply.status != AT_OK)
-        disconnect(rig);
+        at_rig_rest(rig);
     char *reason = reply.text;
     if (answered && reply.status == AT_WRONG_RESULT)
         trial->error = g_ascii_strtod(reason, &reason);

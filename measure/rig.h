@@ -21,6 +21,9 @@ gboolean at_rig_check_memory(const at_workload *workload, GError **error);
 at_rig *at_rig_new(at_station *station, const at_workload *workload, GBytes *harness);
 void at_rig_free(at_rig *rig);
 
+/* Ends the runner, which frees its memory. The next trial starts another. */
+void at_rig_rest(at_rig *rig);
+
 typedef struct {
     gboolean thorough; /* check on misaligned tensors too */
     double budget_ms;  /* to time it for */

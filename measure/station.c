@@ -10,7 +10,7 @@ static const char probe[] = "void probe(float *x) {\n"
                             "        x[i] += 1;\n"
                             "}\n";
 
-at_builder *at_station_new_builder(at_station *station, gboolean uncached) {
+static at_builder *new_builder(at_station *station, gboolean uncached) {
     const at_station_options *options = &station->options;
     return at_builder_new(&(at_builder_options){&station->setting, station->fingerprint,
                                                 &options->cores, options->parallel,
@@ -25,7 +25,7 @@ at_connection *at_station_connect(at_station *station, GError **error) {
 /* Builds and loads the probe for the present setting. `*trouble` says what stopped that. */
 static gboolean try_probe(at_station *station, at_connection *connection, char **trouble,
                           GError **error) {
-    g_autoptr(at_builder) builder = at_station_new_builder(station, TRUE);
+    g_autoptr(at_builder) builder = new_builder(station, TRUE);
     const at_build *build = at_builder_request(builder, probe, TRUE);
     g_auto(at_reply) reply = {0};
     if (!at_builder_finish(builder, build, error) ||
@@ -75,10 +75,14 @@ at_station *at_station_open(const at_station_options *options, GError **error) {
     if (!options->parallel)
         station->options.parallel = at_cores_usable(&options->cores);
     station->scratch = at_scratch_new(error);
-    return station->scratch && find_setting(station, error) ? g_steal_pointer(&station) : NULL;
+    if (!station->scratch || !find_setting(station, error))
+        return NULL;
+    station->builder = new_builder(station, FALSE);
+    return g_steal_pointer(&station);
 }
 
 void at_station_close(at_station *station) {
+    g_clear_pointer(&station->builder, at_builder_free);
     at_cache_prune();
     g_clear_pointer(&station->scratch, at_scratch_free);
     g_free(station->compiler);

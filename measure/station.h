@@ -19,6 +19,7 @@ typedef struct {
     at_station_options options;
     at_scratch *scratch;
     at_setting setting;
+    at_builder *builder; /* for all its workloads, which so compile side by side */
     char *compiler, *fingerprint;
     char *without_openmp; /* why there is one thread where more were wanted, or NULL */
 } at_station;
@@ -28,5 +29,4 @@ at_station *at_station_open(const at_station_options *options, GError **error);
 void at_station_close(at_station *station);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(at_station, at_station_close)
 
-at_builder *at_station_new_builder(at_station *station, gboolean uncached);
 at_connection *at_station_connect(at_station *station, GError **error);

@@ -76,6 +76,9 @@ static double estimate(counter *c) {
 }
 
 double at_space_count(const at_space *space, gboolean *exact) {
+    *exact = TRUE;
+    if (space->listing.count)
+        return space->listing.count;
     g_autoptr(GHashTable) remembered =
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, g_free);
     counter c = {.space = space, .remembered = remembered, .steps_left = MAX_STEPS};

@@ -60,9 +60,7 @@ static double apply_to_reals(at_op op, double a, double b) {
 }
 
 static gboolean is_less(at_value a, at_value b) {
-    if (a.kind == AT_VALUE_INTEGER && b.kind == AT_VALUE_INTEGER)
-        return a.integer < b.integer;
-    return at_value_number(a) < at_value_number(b);
+    return at_value_compare(a, b) < 0;
 }
 
 static gboolean apply(at_op op, at_value a, at_value b, at_value *result) {

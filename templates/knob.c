@@ -137,8 +137,7 @@ static gboolean read_item(at_knob *knob, const char **cursor, at_scope *scope, G
 }
 
 static int compare_numbers(gconstpointer a, gconstpointer b) {
-    double x = at_value_number(*(const at_value *)a), y = at_value_number(*(const at_value *)b);
-    return (x > y) - (x < y);
+    return at_value_compare(*(const at_value *)a, *(const at_value *)b);
 }
 
 static void drop_repeats(at_knob *knob) {
@@ -205,6 +204,13 @@ at_knob *at_knob_parse(const char *text, at_scope *scope, GError **error) {
     if (!read_values(knob, &text, scope, error) || !read_attributes(knob, text, scope, error))
         return NULL;
     return g_steal_pointer(&knob);
+}
+
+at_knob *at_knob_new(const char *name, GArray *values) {
+    at_knob *knob = g_new(at_knob, 1);
+    *knob = (at_knob){g_strdup(name), g_array_copy(values)};
+    drop_repeats(knob);
+    return knob;
 }
 
 void at_knob_free(at_knob *knob) {

@@ -17,6 +17,9 @@ typedef struct {
 /* Parses `NAME VALUES [runtime] [default EXPR]`; docs/templates.md has the grammar. Words among
  * the values become constants of `scope`. */
 at_knob *at_knob_parse(const char *text, at_scope *scope, GError **error);
+
+/* With a copy of `values`: at least one, and all numbers or all words. */
+at_knob *at_knob_new(const char *name, GArray *values);
 void at_knob_free(at_knob *knob);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(at_knob, at_knob_free)
 

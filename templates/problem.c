@@ -48,9 +48,24 @@ static gboolean add_spaces(at_problem *problem, GError **error) {
 at_problem *at_problem_new(const at_workload *workload, const at_setting *setting,
                            const char *const *template_files, GError **error) {
     g_autoptr(at_problem) problem = g_new(at_problem, 1);
-    *problem = (at_problem){workload, *setting, at_scope_copy(workload->facts),
+    *problem = (at_problem){workload,
+                            *setting,
+                            at_scope_copy(workload->facts),
                             at_templates_builtin(workload->task->name),
-                            g_ptr_array_new_with_free_func((GDestroyNotify)at_space_free)};
+                            g_ptr_array_new_with_free_func((GDestroyNotify)at_space_free),
+                            template_files,
+                            at_target_text(&setting->target)};
+    problem->key = (at_key){workload->task->name,
+                            workload->text,
+                            problem->target_text,
+                            setting->threads,
+                            setting->cold_cache ? "cold" : "warm",
+                            problem->setting.cpu.model,
+                            setting->compiler,
+                            setting->cflags,
+                            setting->cc,
+                            setting->tolerance,
+                            problem->spaces};
     at_target_add_facts(&setting->target, problem->facts);
     at_scope_set_integer(problem->facts, "THREADS", setting->threads);
     at_scope_set_integer(problem->facts, "COLD_CACHE", setting->cold_cache);
@@ -65,14 +80,6 @@ void at_problem_free(at_problem *problem) {
     g_ptr_array_unref(problem->spaces);
     g_ptr_array_unref(problem->templates);
     at_scope_free(problem->facts);
+    g_free(problem->target_text);
     g_free(problem);
-}
-
-const at_space *at_problem_space(const at_problem *problem, const char *name) {
-    for (guint i = 0; i < problem->spaces->len; i++) {
-        const at_space *space = g_ptr_array_index(problem->spaces, i);
-        if (strcmp(space->name, name) == 0)
-            return space;
-    }
-    return NULL;
 }

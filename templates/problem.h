@@ -1,6 +1,7 @@
 /* A problem: a workload, where and how it is to run, and the spaces of the templates that apply. */
 #pragma once
 
+#include "templates/key.h"
 #include "templates/target.h"
 #include "templates/template.h"
 #include "templates/workload.h"
@@ -26,7 +27,10 @@ typedef struct {
     at_setting setting;          /* its strings outlive the problem */
     at_scope *facts;
     GPtrArray *templates;
-    GPtrArray *spaces; /* those that have a valid configuration; at least one */
+    GPtrArray *spaces;                 /* those that have a valid configuration; at least one */
+    const char *const *template_files; /* outlive the problem */
+    char *target_text;
+    at_key key;
 } at_problem;
 
 /* `template_files`, which may be NULL, names users' templates that join the built-in ones. */
@@ -34,6 +38,3 @@ at_problem *at_problem_new(const at_workload *workload, const at_setting *settin
                            const char *const *template_files, GError **error);
 void at_problem_free(at_problem *problem);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(at_problem, at_problem_free)
-
-/* The space of the template with this name, or NULL. */
-const at_space *at_problem_space(const at_problem *problem, const char *name);

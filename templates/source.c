@@ -3,7 +3,7 @@
 #include "templates/error.h"
 
 #include <errno.h>
-#include <stdio.h>
+#include <zlib.h>
 
 static void clear_line(gpointer line) {
     g_free(((at_line *)line)->text);
@@ -64,27 +64,29 @@ gboolean at_line_blame(const at_line *line, GError **error) {
     return FALSE;
 }
 
-static gboolean read_bounded(const char *path, GString *text, GError **error) {
-    FILE *file = fopen(path, "rbe");
+static gboolean read_bounded(const char *path, gsize most, GString *text, GError **error) {
+    gzFile file = gzopen(path, "rbe");
     if (!file)
         return at_refuse(error, "cannot read %s: %s", path, g_strerror(errno));
     char chunk[1 << 14];
-    for (size_t got; text->len <= AT_MAX_TEXT_BYTES && (got = fread(chunk, 1, sizeof chunk, file));)
-        g_string_append_len(text, chunk, (gssize)got);
-    int problem = ferror(file) ? errno : 0;
-    (void)fclose(file);
-    if (problem)
-        return at_refuse(error, "cannot read %s: %s", path, g_strerror(problem));
-    if (text->len > AT_MAX_TEXT_BYTES)
-        return at_refuse(error, "%s is larger than the limit of %d MiB", path,
-                         AT_MAX_TEXT_BYTES >> 20);
+    for (int got; text->len <= most && (got = gzread(file, chunk, sizeof chunk)) > 0;)
+        g_string_append_len(text, chunk, got);
+    int problem = Z_OK;
+    const char *reason = gzerror(file, &problem); /* it starts with the path */
+    if (problem != Z_OK)
+        at_refuse(error, "cannot read %s", reason);
+    gzclose(file);
+    if (problem != Z_OK)
+        return FALSE;
+    if (text->len > most)
+        return at_refuse(error, "%s is larger than the limit of %d MiB", path, (int)(most >> 20));
     return strlen(text->str) == text->len ||
            at_refuse(error, "%s is not plain text; save it as UTF-8", path);
 }
 
-char *at_read_text(const char *path, GError **error) {
+char *at_read_text_up_to(const char *path, gsize most, GError **error) {
     g_autoptr(GString) text = g_string_new(NULL);
-    if (!read_bounded(path, text, error))
+    if (!read_bounded(path, most, text, error))
         return NULL;
     GString *clean = g_string_sized_new(text->len);
     for (const char *p = text->str + (g_str_has_prefix(text->str, "\xEF\xBB\xBF") ? 3 : 0); *p; p++)

@@ -39,5 +39,9 @@ gboolean at_line_opens_conditional(const at_line *line);
 /* Puts the line's place before the message of `error`. Returns FALSE. */
 gboolean at_line_blame(const at_line *line, GError **error);
 
-/* A user's text file, with Unix line ends and no byte order mark. */
-char *at_read_text(const char *path, GError **error);
+/* A user's text file, unpacked if it is gzipped, with Unix line ends and no byte order mark. */
+char *at_read_text_up_to(const char *path, gsize most, GError **error);
+
+static inline char *at_read_text(const char *path, GError **error) {
+    return at_read_text_up_to(path, AT_MAX_TEXT_BYTES, error);
+}

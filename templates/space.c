@@ -28,17 +28,21 @@ void at_space_free(at_space *space) {
     g_array_unref(space->features);
     g_clear_pointer(&space->estimate, at_expr_free);
     at_scope_free(space->scope);
+    g_free(space->listing.choices);
     g_free(space->name);
     g_free(space);
 }
 
 gboolean at_space_add_knob(at_space *space, const char *text, GError **error) {
+    at_knob *knob = at_knob_parse(text, space->scope, error);
+    return knob && at_space_take_knob(space, knob, error);
+}
+
+gboolean at_space_take_knob(at_space *space, at_knob *given, GError **error) {
+    g_autoptr(at_knob) knob = given;
     guint index = space->knobs->len;
     if (index == AT_MAX_KNOBS)
         return at_refuse(error, "a space may have at most %d knobs", AT_MAX_KNOBS);
-    g_autoptr(at_knob) knob = at_knob_parse(text, space->scope, error);
-    if (!knob)
-        return FALSE;
     at_knob_set itself = (at_knob_set)1 << index;
     knob->slot = at_scope_declare(space->scope, knob->name, itself, error);
     if (knob->slot < 0)
@@ -110,11 +114,19 @@ gboolean at_space_set_estimate(at_space *space, const char *text, GError **error
 
 void at_frame_start(at_frame *frame, const at_space *space) {
     memcpy(frame->slots, space->scope->values, space->scope->count * sizeof(at_value));
+    frame->rows[0] = (at_rows){0, space->listing.count};
 }
 
 const at_rule *at_frame_assign(at_frame *frame, const at_space *space, guint index, guint choice) {
     const at_knob *knob = at_space_knob(space, index);
     frame->slots[knob->slot] = at_knob_value(knob, choice);
+    if (space->listing.count) {
+        static const at_rule listed = {.text = "being in the list"};
+        at_rows rows = frame->rows[index + 1] =
+            at_listing_narrow(&space->listing, frame->rows[index], index, choice);
+        if (rows.first == rows.end)
+            return &listed;
+    }
     for (guint i = 0; i < space->due[index]->len; i++)
         if (!run_rule(g_ptr_array_index(space->due[index], i), frame->slots))
             return g_ptr_array_index(space->due[index], i);

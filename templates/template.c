@@ -151,6 +151,7 @@ static gboolean declare(const at_line *line, gpointer space, GError **error) {
 at_space *at_template_space(const at_template *template, const at_scope *facts, GError **error) {
     g_autoptr(at_space) space = at_space_new(template->name, facts);
     space->template = template;
+    space->digest = template->digest;
     return at_preprocess(template, space, NULL, declare, space, error) ? g_steal_pointer(&space)
                                                                        : NULL;
 }

@@ -40,6 +40,9 @@ static inline gboolean at_value_is_true(at_value value) {
 
 gboolean at_value_equal(at_value a, at_value b);
 
+/* Of two numbers, or of two words. */
+int at_value_compare(at_value a, at_value b);
+
 /* Appends the value as C spells it. */
 void at_value_write(at_value value, GString *out);
 

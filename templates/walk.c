@@ -88,6 +88,12 @@ static at_config *finish(walk *w) {
 
 at_config *at_space_sample(const at_space *space, GRand *rand) {
     at_config *found = NULL;
+    if (space->listing.count) {
+        guint row = g_rand_int_range(rand, 0, (gint32)space->listing.count);
+        found = at_config_new(space);
+        memcpy(found->choices, at_listing_row(&space->listing, row),
+               space->listing.width * sizeof(guint32));
+    }
     for (int attempt = 0; !found && attempt < UNIFORM_ATTEMPTS + RESTARTS; attempt++) {
         walk w;
         start(&w, space, SHUFFLED, NULL, LONG_WALK / RESTARTS);

@@ -57,11 +57,41 @@ static gboolean add_name(list *l, at_workload *workload, const char *name, GErro
     return TRUE;
 }
 
-static gboolean add_workload(list *l, const at_workload_spec *spec, const char *options[OPTIONS],
-                             GError **error) {
-    g_autoptr(at_workload) fresh = at_workload_new(spec, error);
-    if (!fresh || (options[COUNT] &&
-                   !at_parse_integer("count", options[COUNT], 1, G_MAXINT32, &fresh->count, error)))
+/* `*name` is set to the line's, or NULL. */
+static at_workload *read_settings(const char *task, char **settings,
+                                  const at_workload_spec *defaults, const char **name,
+                                  GError **error) {
+    g_autoptr(GString) shape = g_string_new(NULL);
+    g_autoptr(GStringChunk) texts = g_string_chunk_new(64);
+    const char *options[OPTIONS] = {NULL};
+    if (!sort_settings(settings, shape, texts, options, error))
+        return NULL;
+    at_workload_spec spec = {task, shape->str, options[LAYOUT] ? options[LAYOUT] : defaults->layout,
+                             options[DTYPE] ? options[DTYPE] : defaults->dtype,
+                             options[EPILOGUE] ? options[EPILOGUE] : defaults->epilogue};
+    g_autoptr(at_workload) workload = at_workload_new(&spec, error);
+    *name = options[NAME];
+    if (!workload || (options[COUNT] && !at_parse_integer("count", options[COUNT], 1, G_MAXINT32,
+                                                          &workload->count, error)))
+        return NULL;
+    return g_steal_pointer(&workload);
+}
+
+at_workload *at_workload_parse(const char *task, const char *text, GError **error) {
+    g_auto(GStrv) settings = at_split_settings(text);
+    const char *name = NULL;
+    return read_settings(task, settings, &(at_workload_spec){0}, &name, error);
+}
+
+static gboolean read_line(list *l, char *line, GError **error) {
+    line[strcspn(line, "#")] = '\0';
+    g_auto(GStrv) settings = at_split_settings(line);
+    if (!settings[0])
+        return TRUE;
+    const char *name = NULL;
+    g_autoptr(at_workload) fresh =
+        read_settings(settings[0], settings + 1, l->defaults, &name, error);
+    if (!fresh)
         return FALSE;
     g_autofree char *text = g_strconcat(fresh->task->name, " ", fresh->text, NULL);
     at_workload *workload = g_hash_table_lookup(l->by_text, text);
@@ -75,24 +105,7 @@ static gboolean add_workload(list *l, const at_workload_spec *spec, const char *
         g_ptr_array_add(l->workloads, workload);
         g_hash_table_insert(l->by_text, g_steal_pointer(&text), workload);
     }
-    return !options[NAME] || add_name(l, workload, options[NAME], error);
-}
-
-static gboolean read_line(list *l, char *line, GError **error) {
-    line[strcspn(line, "#")] = '\0';
-    g_auto(GStrv) settings = at_split_settings(line);
-    if (!settings[0])
-        return TRUE;
-    g_autoptr(GString) shape = g_string_new(NULL);
-    g_autoptr(GStringChunk) texts = g_string_chunk_new(64);
-    const char *options[OPTIONS] = {NULL};
-    if (!sort_settings(settings + 1, shape, texts, options, error))
-        return FALSE;
-    at_workload_spec spec = {settings[0], shape->str,
-                             options[LAYOUT] ? options[LAYOUT] : l->defaults->layout,
-                             options[DTYPE] ? options[DTYPE] : l->defaults->dtype,
-                             options[EPILOGUE] ? options[EPILOGUE] : l->defaults->epilogue};
-    return add_workload(l, &spec, options, error);
+    return !name || add_name(l, workload, name, error);
 }
 
 GPtrArray *at_workloads_read(const char *path, const at_workload_spec *defaults, GError **error) {

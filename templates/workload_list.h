@@ -10,3 +10,6 @@ enum { AT_MAX_WORKLOADS = 10000 };
  * `defaults` gives the layout, dtype and epilogue of lines that have none. The array owns its
  * workloads. */
 GPtrArray *at_workloads_read(const char *path, const at_workload_spec *defaults, GError **error);
+
+/* The workload of a task that has this `text`. */
+at_workload *at_workload_parse(const char *task, const char *text, GError **error);

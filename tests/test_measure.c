@@ -108,7 +108,8 @@ TEST(measure, nothing_compiles_on_a_measuring_core) {
                 "--cc ./cc "
                 "--threads %d --template watch.c --tuner random --trials 30 && ls shared",
                 threads);
-    g_assert_cmpint(query_integer("SELECT count(*) FROM trials WHERE template = 'watch'"), >, 20);
+    /* With up to three templates taking turns, and the default first. */
+    g_assert_cmpint(query_integer("SELECT count(*) FROM trials WHERE template = 'watch'"), >=, 18);
     g_assert_cmpint(query_integer("SELECT count(*) FROM trials WHERE status != 'ok'"), ==, 0);
 }
 

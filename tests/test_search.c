@@ -1,17 +1,35 @@
-/* The search on tables of costs: no template, compiler or log takes part. */
-#include "templates/walk.h"
+/* The search on formulas for costs: no template, compiler or log takes part. */
 #include "tests/suite.h"
-#include "tuner/search.h"
+#include "tuner/budget.h"
+#include "tuner/ids.h"
+
+typedef struct {
+    const char *tuner, *knobs;
+    double (*cost)(const guint32 *choices); /* NAN fails */
+    at_budget budget;
+    guint32 seed;
+    gboolean maximize;
+    double noise, count;
+    guint width;
+    /* Results. */
+    gint64 trials, failed;
+    double best; /* without the noise */
+    guint order, builds, widest;
+} experiment;
 
 typedef struct {
     at_evaluator base;
-    GHashTable *costs; /* by a configuration's text; NAN fails */
+    experiment *e;
+    GPtrArray *spaces;
     GQueue pending;
-    GPtrArray *asked;
+    GHashTable *asked, *built;
+    GRand *rand;
 } table;
 
 static void submit(at_evaluator *self, at_trial *trial) {
-    g_queue_push_head(&((table *)self)->pending, trial); /* results come back out of order */
+    table *t = (table *)self;
+    g_queue_push_head(&t->pending, trial); /* results come back out of order */
+    t->e->widest = MAX(t->e->widest, t->pending.length);
 }
 
 static at_trial *collect(at_evaluator *self, double best, GError **error) {
@@ -19,12 +37,16 @@ static at_trial *collect(at_evaluator *self, double best, GError **error) {
     table *t = (table *)self;
     at_trial *trial = g_queue_pop_head(&t->pending);
     char *text = at_config_text(trial->config);
-    g_assert_false(g_ptr_array_find_with_equal_func(t->asked, text, g_str_equal, NULL));
-    g_ptr_array_add(t->asked, text);
-    const double *cost = g_hash_table_lookup(t->costs, text);
-    g_assert_nonnull(cost);
-    trial->cost = *cost;
-    if (isnan(*cost))
+    t->e->order = t->e->order * 31 + g_str_hash(text);
+    g_assert_true(g_hash_table_add(t->asked, text));
+    g_assert_true(at_config_is_valid(trial->config));
+    trial->cost = t->e->cost(trial->config->choices) *
+                  (1 + t->e->noise * g_rand_double_range(t->rand, -1, 1));
+    if (trial->config->space->runtime_knobs) {
+        trial->build_seconds = at_ids_add(t->built, at_config_build_id(trial->config)) ? 1e-6 : 0;
+        trial->run_seconds = 1e-8;
+    }
+    if (isnan(trial->cost))
         at_trial_fail(trial, AT_CRASH, "as recorded");
     return trial;
 }
@@ -33,43 +55,57 @@ static void abandon(at_evaluator *self) {
     g_queue_clear_full(&((table *)self)->pending, (GDestroyNotify)at_trial_free);
 }
 
-typedef struct {
-    const char *tuner, *knobs;
-    double (*cost)(const guint32 *choices);
-    at_budget budget;
-    guint32 seed;
-    gboolean maximize;
-    /* Results. */
-    gint64 trials, failed;
-    double best;
-    const char *order;
-} experiment;
+static at_claim start(experiment *e, table *t) {
+    *t = (table){{"points", e->maximize, e->width ? e->width : 2, submit, collect, abandon},
+                 e,
+                 g_ptr_array_new_with_free_func((GDestroyNotify)at_space_free),
+                 G_QUEUE_INIT,
+                 g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                 at_ids_new(),
+                 g_rand_new_with_seed(e->seed)};
+    g_ptr_array_add(t->spaces, space_of(e->knobs, NULL));
+    e->order = 0;
+    return (at_claim){
+        at_search_new(&(at_search_options){t->spaces, &t->base, at_strategy_find(e->tuner, NULL),
+                                           e->seed, e->budget.trials, e->budget.early_stopping}),
+        e->count ? e->count : 1};
+}
+
+static void finish(at_search *search, table *t) {
+    const at_standing *standing = at_search_standing(search);
+    g_assert_cmpint(standing->trials, ==, g_hash_table_size(t->asked));
+    t->e->trials = standing->trials;
+    t->e->failed = standing->failed;
+    t->e->builds = g_hash_table_size(t->built);
+    t->e->best = standing->best ? t->e->cost(standing->best->config->choices) : NAN;
+    at_search_free(search);
+    g_ptr_array_unref(t->spaces);
+    g_hash_table_unref(t->asked);
+    g_hash_table_unref(t->built);
+    g_rand_free(t->rand);
+}
+
+/* They share the budget of the first. */
+static void run_together(experiment *all, guint count) {
+    g_autofree table *tables = g_new(table, count);
+    g_autofree at_claim *claims = g_new(at_claim, count);
+    for (guint i = 0; i < count; i++)
+        claims[i] = start(&all[i], &tables[i]);
+    g_assert_true(at_budget_spend(all[0].budget, claims, count, NULL));
+    for (guint i = 0; i < count; i++)
+        finish(claims[i].search, &tables[i]);
+}
 
 static experiment run(experiment e) {
-    g_autoptr(at_space) space = space_of(e.knobs, NULL);
-    g_autoptr(GPtrArray) spaces = g_ptr_array_new();
-    g_ptr_array_add(spaces, space);
-    g_autoptr(GHashTable) costs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    for (at_config *config = at_space_next(space, NULL); config;) {
-        g_autoptr(at_config) row = config;
-        g_hash_table_insert(costs, at_config_text(row),
-                            g_memdup2(&(double){e.cost(row->choices)}, sizeof(double)));
-        config = at_space_next(space, row);
-    }
-    g_autoptr(GPtrArray) asked = g_ptr_array_new_with_free_func(g_free);
-    table t = {{"points", e.maximize, 2, submit, collect, abandon}, costs, G_QUEUE_INIT, asked};
-    g_autoptr(at_search) search = at_search_new(
-        &(at_search_options){spaces, &t.base, at_strategy_find(e.tuner, NULL), e.seed, e.budget});
-    g_assert_true(at_search_run(search, NULL));
-    const at_standing *standing = at_search_standing(search);
-    g_assert_cmpint(standing->trials, ==, asked->len);
-    e.trials = standing->trials;
-    e.failed = standing->failed;
-    e.best = standing->best ? standing->best->cost : NAN;
-    g_ptr_array_add(asked, NULL);
-    g_autofree char *order = g_strjoinv(";", (char **)asked->pdata);
-    e.order = format("%s", order);
+    run_together(&e, 1);
     return e;
+}
+
+static double mean_best(experiment e) {
+    double sum = 0;
+    for (e.seed = 0; e.seed < 4; e.seed++)
+        sum += run(e).best;
+    return sum / 4;
 }
 
 static const char small[] = "knob A 1..6\nknob B 1..6 runtime\nrequire A <= B";
@@ -122,14 +158,67 @@ TEST(search, edge_cases_end_cleanly) {
     }
 }
 
-TEST(search, the_model_beats_chance) {
-    double model = 0, chance = 0;
+TEST(search, the_guided_strategies_beat_chance) {
+    g_assert_cmpfloat(mean_best((experiment){"model", large, bowl, trials(60)}), <, 1.02);
+    double chance = mean_best((experiment){"random", large, bowl, trials(200)});
+    g_assert_cmpfloat(chance, >, 1.05);
+    static const char *const names[] = {"ga", "annealing", "XGB_rank_knob"};
+    for (guint i = 0; i < G_N_ELEMENTS(names); i++)
+        g_assert_cmpfloat(mean_best((experiment){names[i], large, bowl, trials(200)}) - 1, <,
+                          (chance - 1) / 3);
+}
+
+TEST(search, the_model_sees_through_noise) {
+    g_assert_cmpfloat(mean_best((experiment){"model", large, bowl, trials(80), .noise = 0.1}), <,
+                      1.08);
+}
+
+/* The best lies at the edge of what works, and three quarters of the space do not. */
+static double cliff(const guint32 *c) {
+    return c[0] > 7 || c[2] > 7 ? NAN : 30.0 - c[0] - c[2] + c[1] / 4.0;
+}
+
+TEST(search, the_model_learns_where_trials_fail) {
+    gint64 failed = 0;
     for (guint32 seed = 0; seed < 4; seed++) {
-        model += run((experiment){"model", large, bowl, trials(60), seed}).best / 4;
-        chance += run((experiment){"random", large, bowl, trials(60), seed}).best / 4;
+        experiment e = run((experiment){"model", large, cliff, trials(80), seed});
+        g_assert_cmpfloat(e.best, ==, 16);
+        failed += e.failed;
     }
-    g_assert_cmpfloat(model, <, 1.02);
-    g_assert_cmpfloat(chance, >, 1.1);
+    g_assert_cmpint(failed, <, 4 * 80 / 2);
+}
+
+TEST(search, the_model_feeds_many_workers) {
+    experiment e = run((experiment){"model", large, bowl, trials(192), .width = 32});
+    g_assert_cmpint(e.widest, ==, 32);
+    g_assert_cmpfloat(e.best, <, 1.02);
+}
+
+TEST(search, the_model_prefers_settings_to_builds) {
+    const char *knobs = "knob A 1..16\nknob B 1..16\nknob C 1..16 runtime\nknob D x, y, z runtime";
+    experiment e = run((experiment){"model", knobs, bowl, trials(-1)});
+    g_assert_cmpfloat(e.best, ==, 1);
+    g_assert_cmpint(e.builds, <, e.trials / 3);
+}
+
+static double deep_bowl(const guint32 *c) {
+    return 30 * bowl(c);
+}
+
+TEST(search, a_budget_goes_where_the_sum_gains_most) {
+    experiment all[] = {{"model", large, bowl, trials(240)},
+                        {"model", large, deep_bowl, trials(240)},
+                        {"model", large, bowl, trials(240), .count = 30},
+                        {"model", "knob A 1..2", flat, trials(240), .count = 1000}};
+    run_together(all, G_N_ELEMENTS(all));
+    g_assert_cmpint(all[0].trials + all[1].trials + all[2].trials, ==, 238);
+    g_assert_cmpint(all[0].trials, >, 1);
+    g_assert_cmpint(all[1].trials, >, 2 * all[0].trials);
+    g_assert_cmpint(all[2].trials, >, 2 * all[0].trials);
+    all[0].budget = trials(4);
+    run_together(all, G_N_ELEMENTS(all));
+    for (guint i = 0; i < G_N_ELEMENTS(all); i++)
+        g_assert_cmpint(all[i].trials, ==, 1);
 }
 
 TEST(search, it_stops_by_itself) {
@@ -139,8 +228,10 @@ TEST(search, it_stops_by_itself) {
 }
 
 TEST(search, a_seed_fixes_the_run) {
-    experiment e = run((experiment){"model", large, bowl, trials(30), 5});
-    g_assert_cmpstr(run(e).order, ==, e.order);
-    e.seed = 6;
-    g_assert_cmpstr(run(e).order, !=, e.order);
+    for (const at_strategy *const *s = at_strategies; *s; s++) {
+        experiment e = run((experiment){(*s)->name, large, bowl, trials(40), 5});
+        g_assert_cmpuint(run(e).order, ==, e.order);
+        e.seed = 6;
+        g_assert_true((run(e).order == e.order) == (strcmp((*s)->name, "gridsearch") == 0));
+    }
 }

@@ -2,74 +2,102 @@
 
 #include <math.h>
 
-enum { MOST_WORDS = 8 };
+/* Either array may be NULL. */
+typedef struct {
+    GArray *point, *caps;
+} coordinates;
 
-static guint knob_width(const at_knob *knob) {
-    guint values = knob->values->len;
-    if (values <= 2)
-        return values - 1;
-    if (knob->loops)
-        return g_strv_length(knob->loops);
-    return at_knob_is_numeric(knob) ? 2 : MIN(values, MOST_WORDS);
+static void add(const coordinates *to, double value, double cap) {
+    if (to->point)
+        g_array_append_vals(to->point, &(float){(float)value}, 1);
+    if (to->caps)
+        g_array_append_vals(to->caps, &(float){(float)cap}, 1);
 }
 
-guint at_features_count(const at_space *space) {
-    guint count = space->features->len + (space->estimate != NULL);
-    for (guint i = 0; i < space->knobs->len; i++)
-        count += knob_width(at_space_knob(space, i));
-    return count;
+static void add_quantity(const coordinates *to, double value) {
+    add(to, value, INFINITY);
 }
 
-/* Sizes act by their ratios, and hardware favours powers of two. */
-static void fill_number(const at_knob *knob, guint choice, float *point) {
+static void add_label(const coordinates *to, guint label, double distance) {
+    add(to, label, distance * distance);
+}
+
+static double number(const at_knob *knob, guint choice) {
+    return at_value_number(at_knob_value(knob, choice));
+}
+
+/* Sizes act by their ratios, hardware favours powers of two, and any value may be a special case.
+ */
+static void add_number(const coordinates *to, const at_knob *knob, guint choice) {
+    guint last = knob->values->len - 1;
+    double least = number(knob, 0), rank = (double)choice / last;
+    add_quantity(
+        to, least > 0
+                ? (rank + log(number(knob, choice) / least) / log(number(knob, last) / least)) / 2
+                : rank);
     at_value value = at_knob_value(knob, choice);
-    double least = at_value_number(at_knob_value(knob, 0));
-    double most = at_value_number(at_knob_value(knob, knob->values->len - 1));
-    double rank = (double)choice / (knob->values->len - 1);
-    point[0] =
-        (float)(least > 0 ? (rank + log(at_value_number(value) / least) / log(most / least)) / 2
-                          : rank);
-    point[1] =
-        value.kind == AT_VALUE_INTEGER && __builtin_popcountll(value.integer) == 1 ? 0.3F : 0;
+    add_quantity(
+        to, value.kind == AT_VALUE_INTEGER && __builtin_popcountll(value.integer) == 1 ? 0.45 : 0);
+    add_label(to, choice, 0.15);
 }
 
-static void fill_order(const at_knob *knob, guint choice, float *point) {
+static void add_order(const coordinates *to, const at_knob *knob, guint choice) {
     g_auto(GStrv) order = g_strsplit(at_knob_value(knob, choice).word, ",", -1);
     guint loops = g_strv_length(order);
     for (guint loop = 0; loop < loops; loop++)
         for (guint place = 0; place < loops; place++)
             if (strcmp(order[place], knob->loops[loop]) == 0)
-                point[loop] = 0.5F * (float)place / (float)(loops - 1);
+                add_quantity(to, 0.5 * place / (loops - 1));
 }
 
-static void fill_knob(const at_knob *knob, guint choice, float *point) {
-    guint width = knob_width(knob);
-    if (width == 1)
-        point[0] = (float)choice;
-    else if (width && knob->loops)
-        fill_order(knob, choice, point);
-    else if (width && at_knob_is_numeric(knob))
-        fill_number(knob, choice, point);
-    else /* a coordinate for each word; more words than that share them, as binary digits */
-        for (guint i = 0; i < width; i++)
-            point[i] = (knob->values->len > width ? choice >> i & 1 : choice == i) ? 0.7F : 0;
+static void add_knob(const coordinates *to, const at_knob *knob, guint choice) {
+    guint values = knob->values->len;
+    if (values > 2 && knob->loops)
+        add_order(to, knob, choice);
+    else if (values > 2 && at_knob_is_numeric(knob))
+        add_number(to, knob, choice);
+    else if (values > 1)
+        add_label(to, choice, 1);
 }
 
-double at_features_fill(const at_config *config, float *point) {
+/* Returns the estimate. */
+static double add_all(const coordinates *to, const at_config *config) {
     const at_space *space = config->space;
-    for (guint i = 0; i < space->knobs->len; i++) {
-        fill_knob(at_space_knob(space, i), config->choices[i], point);
-        point += knob_width(at_space_knob(space, i));
-    }
+    for (guint i = 0; i < space->knobs->len; i++)
+        add_knob(to, at_space_knob(space, i), config->choices[i]);
     at_frame frame;
-    at_config_evaluate(config, &frame);
+    gboolean is_valid =
+        (space->features->len || space->estimate) && at_config_evaluate(config, &frame);
     for (guint i = 0; i < space->features->len; i++) {
-        at_value value = frame.slots[g_array_index(space->features, int, i)];
-        *point++ =
-            value.kind == AT_VALUE_WORD ? 0 : (float)(asinh(10 * at_value_number(value)) / 4);
+        at_value value =
+            is_valid ? frame.slots[g_array_index(space->features, int, i)] : at_integer(0);
+        add_quantity(to, value.kind == AT_VALUE_WORD ? 0 : asinh(10 * at_value_number(value)) / 4);
     }
-    double estimate = at_config_estimate(config, &frame);
+    double estimate = is_valid ? at_config_estimate(config, &frame) : NAN;
     if (space->estimate)
-        *point = isnan(estimate) ? 0 : (float)log(estimate);
+        add_quantity(to, isnan(estimate) ? 0 : log(estimate));
     return estimate;
+}
+
+GArray *at_features_caps(const at_space *space) {
+    g_autoptr(at_config) any = at_config_new(space);
+    coordinates to = {.caps = g_array_new(FALSE, FALSE, sizeof(float))};
+    add_all(&to, any);
+    return to.caps;
+}
+
+at_sample *at_sample_new(at_config *config) {
+    coordinates to = {
+        g_array_sized_new(FALSE, FALSE, sizeof(float), 4 * config->space->knobs->len)};
+    at_sample *sample = g_new(at_sample, 1);
+    *sample =
+        (at_sample){config, at_config_build_id(config), .estimate = add_all(&to, config), NAN};
+    sample->point = (float *)(void *)g_array_free(to.point, FALSE);
+    return sample;
+}
+
+void at_sample_free(at_sample *sample) {
+    g_free(sample->config);
+    g_free(sample->point);
+    g_free(sample);
 }

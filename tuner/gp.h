@@ -1,5 +1,5 @@
-/* Gaussian-process regression with a Matérn 5/2 kernel of variance 1, a learned scale for each
- * coordinate and learned noise. Its cost is cubic, so it holds few points. */
+/* Gaussian-process regression with a squared-exponential kernel. It learns a scale for each
+ * coordinate, and the variances of signal and noise. Its cost is cubic, so it holds few points. */
 #pragma once
 
 #include <glib.h>
@@ -8,7 +8,8 @@ enum { AT_GP_MAX_POINTS = 256 };
 
 typedef struct at_gp at_gp;
 
-at_gp *at_gp_new(guint dimensions);
+/* `caps` is from at_features_caps, and must outlive the process. */
+at_gp *at_gp_new(const GArray *caps);
 void at_gp_free(at_gp *gp);
 
 /* Conditions on `count` points, which stay the caller's, after `steps` steps of learning the scales

@@ -1,20 +1,13 @@
 #include "tuner/ledger.h"
 
 #include "templates/walk.h"
+#include "tuner/ids.h"
 
 enum { RANDOM_DRAWS = 30 };
 
-static GHashTable *new_id_set(void) {
-    return g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-}
-
-static gboolean add_id(GHashTable *set, guint64 id) {
-    return g_hash_table_add(set, g_memdup2(&id, sizeof id));
-}
-
 at_ledger *at_ledger_new(const GPtrArray *spaces) {
     at_ledger *ledger = g_new(at_ledger, 1);
-    *ledger = (at_ledger){spaces, new_id_set(), new_id_set(), g_new0(at_config *, spaces->len),
+    *ledger = (at_ledger){spaces, at_ids_new(), at_ids_new(), g_new0(at_config *, spaces->len),
                           g_new0(gboolean, spaces->len)};
     return ledger;
 }
@@ -30,16 +23,26 @@ void at_ledger_free(at_ledger *ledger) {
 }
 
 gboolean at_ledger_add(at_ledger *ledger, const at_config *config) {
-    add_id(ledger->builds, at_config_build_id(config));
-    return add_id(ledger->configs, at_config_id(config));
+    gboolean is_new = at_ids_add(ledger->configs, at_config_id(config));
+    ledger->build_count += config->space->runtime_knobs
+                               ? at_ids_add(ledger->builds, at_config_build_id(config))
+                               : is_new;
+    return is_new;
 }
 
 gboolean at_ledger_has(const at_ledger *ledger, const at_config *config) {
-    return g_hash_table_contains(ledger->configs, &(guint64){at_config_id(config)});
+    return at_ids_have(ledger->configs, at_config_id(config));
 }
 
 gboolean at_ledger_has_build(const at_ledger *ledger, const at_config *config) {
-    return g_hash_table_contains(ledger->builds, &(guint64){at_config_build_id(config)});
+    return config->space->runtime_knobs ? at_ids_have(ledger->builds, at_config_build_id(config))
+                                        : at_ledger_has(ledger, config);
+}
+
+guint at_ledger_space_of(const at_ledger *ledger, const at_config *config) {
+    guint index = 0;
+    g_ptr_array_find((GPtrArray *)ledger->spaces, config->space, &index);
+    return index;
 }
 
 /* Once random draws keep meeting what was tried, the grid finds what is left. */

@@ -1,169 +1,121 @@
+/* Workloads compete for a budget in groups, which bounds the memory that a long list takes. */
 #include "tuner/session.h"
 
 #include "db/lookup.h"
-#include "db/recorder.h"
 #include "measure/kernel_evaluator.h"
 #include "templates/default.h"
-#include "templates/error.h"
 
 #include <math.h>
 
-struct at_session {
-    at_session_options options;
-    at_station *station;
+enum { MOST_IN_GROUP = 64 };
+static const double most_group_bytes = 0x1p29;
+
+typedef struct {
+    at_problem *problem;
+    at_config *default_config;
+    at_answer *known;
+    at_evaluator *evaluator;
+} member;
+
+typedef struct {
+    member members[MOST_IN_GROUP];
+    at_job jobs[MOST_IN_GROUP];
+    at_outcome outcomes[MOST_IN_GROUP];
+    guint count;
     at_log *log;
-    gboolean interrupted;
-    /* Of the workload being tuned. */
-    at_search *search;
-    at_recorder *recorder;
-    GError *log_failure;
-};
+} group;
 
-static gboolean keep_waiting(gpointer data) {
-    at_session *s = data;
-    if (s->recorder && !s->log_failure)
-        at_recorder_commit(s->recorder, FALSE, &s->log_failure);
-    if (s->options.on_progress &&
-        !s->options.on_progress(s->search ? at_search_standing(s->search) : NULL, s->options.data))
-        s->interrupted = TRUE;
-    return !s->interrupted && !s->log_failure && !(s->search && at_search_is_overdue(s->search));
+static void group_clear(group *g) {
+    for (guint i = 0; i < g->count; i++) {
+        member *m = &g->members[i];
+        at_outcome_clear(&g->outcomes[i]);
+        g_clear_pointer(&m->evaluator, at_evaluator_free);
+        g_clear_pointer(&m->known, at_answer_free);
+        g_free(m->default_config);
+        g_clear_pointer(&m->problem, at_problem_free);
+    }
 }
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(group, group_clear)
 
-at_session *at_session_open(const at_session_options *options, GError **error) {
-    g_autoptr(at_session) s = g_new0(at_session, 1);
-    s->options = *options;
-    s->options.station.waiter = (at_waiter){keep_waiting, s};
-    s->station = at_station_open(&s->options.station, error);
-    return s->station ? g_steal_pointer(&s) : NULL;
-}
-
-void at_session_close(at_session *s) {
-    g_clear_pointer(&s->log, at_log_close);
-    g_clear_pointer(&s->station, at_station_close);
-    g_free(s);
-}
-
-const at_station *at_session_station(const at_session *s) {
-    return s->station;
-}
-
-static gboolean record_trial(const at_trial *trial, gpointer data, GError **error) {
-    at_session *s = data;
-    at_recorder_add(s->recorder, trial);
-    keep_waiting(s);
-    if (s->interrupted || s->log_failure)
-        g_set_error_literal(error, AT_ERROR, AT_ERROR_CANCELLED, "interrupted");
-    return !s->interrupted && !s->log_failure;
-}
-
-static void remember(const at_trial *trial, gpointer search) {
-    at_search_remember(search, trial);
-}
-
-static gboolean search_and_confirm(at_session *s, at_budget budget, GError **error) {
-    if (s->interrupted || budget.trials == 0 || budget.seconds == 0)
-        return TRUE;
-    g_autoptr(GPtrArray) finalists = g_ptr_array_new();
-    return at_recorder_replay(s->recorder, remember, s->search, error) &&
-           at_search_run(s->search, error) && at_recorder_commit(s->recorder, TRUE, error) &&
-           at_search_confirm(s->search, finalists, error) &&
-           at_recorder_confirm(s->recorder, finalists, at_search_standing(s->search)->best, error);
-}
-
-/* Whatever went wrong, the trials so far are committed. Being interrupted is no error. */
-static gboolean run_search(at_session *s, at_budget budget, GError **error) {
-    g_autoptr(GError) problem = NULL;
-    search_and_confirm(s, budget, &problem);
-    if (!s->log_failure)
-        at_recorder_commit(s->recorder, TRUE, &s->log_failure);
-    if (g_error_matches(problem, AT_ERROR, AT_ERROR_CANCELLED) || s->log_failure)
-        g_clear_error(&problem);
-    if (!problem && !s->log_failure)
-        return TRUE;
-    g_propagate_error(error,
-                      problem ? g_steal_pointer(&problem) : g_steal_pointer(&s->log_failure));
-    return FALSE;
+static gboolean join(const at_session *s, group *g, const at_workload *workload, GError **error) {
+    member *m = &g->members[g->count++];
+    m->problem = at_problem_new(workload, &s->station->setting, s->template_files, error);
+    m->default_config = m->problem ? at_spaces_default(m->problem->spaces, error) : NULL;
+    m->known = m->default_config && at_campaign_log(s->campaign, &g->log, error)
+                   ? at_lookup(g->log, m->problem, error)
+                   : NULL;
+    m->evaluator = m->known ? at_kernel_evaluator_new(s->station, m->problem, error) : NULL;
+    if (m->evaluator)
+        g->jobs[g->count - 1] = (at_job){&m->problem->key, m->problem, m->evaluator,
+                                         m->default_config, m->known->trial->config};
+    return m->evaluator != NULL;
 }
 
 /* The result is what a look-up now gives, so that the two cannot disagree. */
-static gboolean fill_outcome(at_session *s, at_outcome *outcome, GError **error) {
-    const at_standing *standing = at_search_standing(s->search);
-    g_autoptr(at_answer) answer = at_lookup(s->log, outcome->problem, error);
+static gboolean report(const at_session *s, group *g, guint index, GError **error) {
+    g_autoptr(at_answer) answer = at_lookup(g->log, g->members[index].problem, error);
     if (!answer)
         return FALSE;
+    at_outcome *outcome = &g->outcomes[index];
+    g_clear_pointer(&outcome->best, at_trial_free);
     outcome->best = g_steal_pointer(&answer->trial);
-    outcome->trials = standing->trials;
-    outcome->failed = standing->failed;
-    outcome->first_failure =
-        standing->first_failure ? at_trial_copy(standing->first_failure) : NULL;
-    outcome->interrupted = s->interrupted;
-    outcome->default_cost = !standing->default_trial ? NAN
-                            : isnan(outcome->best->confirmed_cost)
-                                ? standing->default_trial->cost
-                                : at_trial_best_known_cost(standing->default_trial);
+    s->on_outcome(g->members[index].problem, outcome, s->data);
     return TRUE;
 }
 
-static gboolean tune(at_session *s, at_outcome *outcome, at_budget budget, GError **error) {
-    const at_problem *problem = outcome->problem;
-    g_autoptr(at_config) default_config = at_spaces_default(problem->spaces, error);
-    g_autoptr(at_answer) known = default_config ? at_lookup(s->log, problem, error) : NULL;
-    g_autoptr(at_evaluator) evaluator =
-        known ? at_kernel_evaluator_new(s->station, problem, error) : NULL;
-    if (!evaluator)
-        return FALSE;
-    at_run_info info = {s->options.strategy->name, evaluator->unit, s->options.seed,
-                        s->options.station.timeout};
-    g_autoptr(at_recorder) recorder = at_recorder_new(s->log, problem, &info, error);
-    if (!recorder)
-        return FALSE;
-    g_autoptr(at_search) search = at_search_new(
-        &(at_search_options){problem->spaces, evaluator, s->options.strategy, s->options.seed,
-                             budget, default_config, known->trial->config, record_trial, s});
-    s->recorder = recorder;
-    s->search = search;
-    gboolean succeeded = run_search(s, budget, error) && fill_outcome(s, outcome, error);
-    s->recorder = NULL;
-    s->search = NULL;
-    return succeeded;
+static double bytes_of(const at_workload *workload) {
+    return at_signature_bytes(&workload->signature);
 }
 
-at_outcome *at_session_tune(at_session *s, const at_workload *workload, at_budget budget,
-                            GError **error) {
-    double start = at_seconds();
-    g_autoptr(at_outcome) outcome = g_new0(at_outcome, 1);
-    outcome->problem =
-        at_problem_new(workload, &s->station->setting, s->options.template_files, error);
-    /* The log is opened last, so that bad input leaves none behind. */
-    if (!outcome->problem ||
-        (!s->log && !(s->log = at_log_open(s->options.log_path, TRUE, error))) ||
-        !tune(s, outcome, budget, error))
-        return NULL;
-    outcome->seconds = at_seconds() - start;
-    return g_steal_pointer(&outcome);
+static guint group_size(at_workload *const *workloads, guint count, at_budget budget) {
+    guint size = 1, most = at_budget_is_open(budget) ? 1 : MIN(count, MOST_IN_GROUP);
+    for (double bytes = bytes_of(workloads[0]);
+         size < most && bytes + bytes_of(workloads[size]) <= most_group_bytes; size++)
+        bytes += bytes_of(workloads[size]);
+    return size;
 }
 
-void at_outcome_free(at_outcome *outcome) {
-    g_clear_pointer(&outcome->best, at_trial_free);
-    g_clear_pointer(&outcome->first_failure, at_trial_free);
-    g_clear_pointer(&outcome->problem, at_problem_free);
-    g_free(outcome);
-}
-
-/* A gain counts by the time that a workload takes in all, but it comes ever more slowly. */
-static double weight(const at_workload *workload) {
-    return sqrt((double)workload->count * (at_signature_flops(&workload->signature) +
-                                           10 * at_signature_bytes(&workload->signature)));
-}
-
-at_budget at_budget_share(at_budget left, at_workload *const *workloads, guint count) {
-    double total = 0;
+/* Before anything is measured: a gain counts by the work done in all, but comes ever more slowly.
+ */
+static double weight(at_workload *const *workloads, guint count) {
+    double sum = 0;
     for (guint i = 0; i < count; i++)
-        total += weight(workloads[i]);
-    double share = weight(workloads[0]) / total;
+        sum += sqrt((double)workloads[i]->count *
+                    (at_signature_flops(&workloads[i]->signature) + 10 * bytes_of(workloads[i])));
+    return sum;
+}
+
+/* The part of `left` for the first `size` of `count` workloads. */
+static at_budget share(at_budget left, at_workload *const *workloads, guint size, guint count) {
+    double part = weight(workloads, size) / weight(workloads, count);
     if (left.trials > 0) /* each gets one trial before any gets two */
-        left.trials = 1 + (gint64)(share * (double)MAX(left.trials - (gint64)count, 0) + 0.5);
+        left.trials =
+            MIN(left.trials, size) + llround(part * (double)MAX(left.trials - (gint64)count, 0));
     if (left.seconds > 0)
-        left.seconds *= share;
+        left.seconds *= part;
     return left;
+}
+
+gboolean at_session_tune(const at_session *s, const GPtrArray *all, at_budget left,
+                         GError **error) {
+    double end = at_seconds() + left.seconds;
+    for (guint first = 0, size; first < all->len; first += size) {
+        at_workload *const *workloads = (at_workload *const *)all->pdata + first;
+        size = group_size(workloads, all->len - first, left);
+        g_auto(group) g = {0};
+        while (g.count < size)
+            if (!join(s, &g, workloads[g.count], error))
+                return FALSE;
+        if (left.seconds > 0) /* a workload that comes too late still gets its default checked */
+            left.seconds = MAX(end - at_seconds(), 1e-3);
+        if (!at_campaign_run(s->campaign, g.jobs, g.outcomes, size,
+                             share(left, workloads, size, all->len - first), error))
+            return FALSE;
+        for (guint i = 0; i < size; i++) {
+            left.trials -= left.trials > 0 ? g.outcomes[i].trials : 0;
+            if (!report(s, &g, i, error))
+                return FALSE;
+        }
+    }
+    return TRUE;
 }

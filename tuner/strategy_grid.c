@@ -6,5 +6,5 @@ static void propose(void *state, at_field *field) {
     at_field_propose_draws(field, 8 * field->width, FALSE);
 }
 
-const at_strategy at_strategy_grid = {"gridsearch", "every configuration in order",
-                                      .propose = propose};
+const at_strategy at_strategy_grid = {"gridsearch", .propose = propose,
+                                      .aliases = (const char *const[]){"grid", NULL}};

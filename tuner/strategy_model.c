@@ -2,14 +2,11 @@
  * those with the greatest expected improvement, whichever template they belong to. A new build is
  * dear and a run-time knob cheap, so a round holds a few new builds, several settings of each, and
  * further settings of the builds that exist. */
-#include "templates/default.h"
-#include "templates/walk.h"
-#include "tuner/strategy.h"
+#include "tuner/moves.h"
+#include "tuner/pool.h"
 #include "tuner/surrogate.h"
 
-#include <math.h>
-
-enum { MUTANTS = 240, STRANGERS = 40, DESCENTS = 3, SETTINGS = 24, MOST_PER_BUILD = 10 };
+enum { NEIGHBOURS = 40, SETTINGS = 24, MOST_PER_BUILD = 10 };
 
 /* Under a budget of trials, it should reach at least this many builds. */
 enum { BUILDS_WANTED = 50 };
@@ -17,22 +14,23 @@ enum { BUILDS_WANTED = 50 };
 /* A setting that promises less is not worth even a run. */
 static const double hopeless = 1e-9;
 
-static const at_knob_set all_knobs = ~(at_knob_set)0;
-
 typedef struct {
     at_field *field;
     GPtrArray *surrogates; /* one for each space */
     at_yardstick yardstick;
-    double weighted_logs, weights; /* of loss over estimate */
-    GPtrArray *pool;
-    GHashTable *pooled;
+    GArray *precedents; /* those that the surrogates have heard of */
 } model;
+
+/* The choices of one round. */
+typedef struct {
+    model *model;
+    GPtrArray *pools, *candidates;
+} ballot;
 
 static void *start(at_field *field) {
     model *m = g_new(model, 1);
-    *m = (model){field,
-                 g_ptr_array_new_with_free_func((GDestroyNotify)at_surrogate_free),
-                 {INFINITY, -INFINITY, NAN}};
+    *m = (model){field, g_ptr_array_new_with_free_func((GDestroyNotify)at_surrogate_free),
+                 AT_YARDSTICK_INIT, g_array_ref(field->precedents)};
     for (guint i = 0; i < field->ledger->spaces->len; i++)
         g_ptr_array_add(m->surrogates,
                         at_surrogate_new(g_ptr_array_index(field->ledger->spaces, i)));
@@ -40,108 +38,67 @@ static void *start(at_field *field) {
 }
 
 static void finish(void *state) {
-    g_ptr_array_unref(((model *)state)->surrogates);
-    g_free(state);
-}
-
-static at_surrogate *surrogate_of(const model *m, const at_config *config) {
-    guint index = 0;
-    g_ptr_array_find((GPtrArray *)m->field->ledger->spaces, config->space, &index);
-    return g_ptr_array_index(m->surrogates, index);
+    model *m = state;
+    g_ptr_array_unref(m->surrogates);
+    g_array_unref(m->precedents);
+    g_free(m);
 }
 
 static void learn(void *state, const at_config *config, double loss) {
     model *m = state;
-    at_surrogate_learn(surrogate_of(m, config), config, loss, m->field->rand);
-    m->yardstick.best = fmin(m->yardstick.best, loss);
-    m->yardstick.worst = fmax(m->yardstick.worst, loss);
-    double ratio = loss / at_config_rate(config);
-    if (ratio > 0 && m->yardstick.best > 0) {
-        double weight = pow(m->yardstick.best / loss, 2);
-        m->weighted_logs += weight * log(ratio);
-        m->weights += weight;
-        m->yardstick.calibration = exp(m->weighted_logs / m->weights);
-    }
+    at_surrogate *surrogate =
+        g_ptr_array_index(m->surrogates, at_ledger_space_of(m->field->ledger, config));
+    at_archive_add(at_surrogate_archive(surrogate), config, loss, m->field->rand);
+    at_yardstick_learn(&m->yardstick, config, loss);
 }
 
-static void add_to_pool(model *m, at_config *config) {
-    if (!config)
-        return;
-    guint64 id = at_config_id(config);
-    if (!at_ledger_has(m->field->ledger, config) &&
-        g_hash_table_add(m->pooled, g_memdup2(&id, sizeof id)))
-        g_ptr_array_add(m->pool, at_candidate_new(surrogate_of(m, config), config));
-    else
-        g_free(config);
+/* Of the space's pool, from `first` on. */
+static void nominate(ballot *b, guint space, guint first) {
+    const at_pool *pool = g_ptr_array_index(b->pools, space);
+    for (guint i = first; i < pool->samples->len; i++)
+        g_ptr_array_add(b->candidates,
+                        at_candidate_new(g_ptr_array_index(b->model->surrogates, space),
+                                         g_ptr_array_index(pool->samples, i)));
 }
 
-static guint nudge(const at_knob *knob, guint choice, GRand *rand) {
-    int count = (int)knob->values->len;
-    if (!at_knob_is_numeric(knob) || g_rand_int_range(rand, 0, 3) == 0)
-        return (choice + g_rand_int_range(rand, 1, count)) % count;
-    int step = (int)pow(1 + count / 4.0, g_rand_double(rand));
-    int moved = (int)choice + (g_rand_boolean(rand) ? step : -step);
-    return CLAMP(moved, 0, count - 1);
-}
-
-/* Changes one or more of the knobs in `free`. May be NULL. */
-static at_config *mutate(const at_config *parent, at_knob_set free, GRand *rand) {
-    guint movable[AT_MAX_KNOBS], index = 0;
-    gint32 count = 0;
-    for (guint i = 0; i < parent->space->knobs->len; i++)
-        if (free >> i & 1 && at_space_knob(parent->space, i)->values->len > 1)
-            movable[count++] = i;
-    if (!count)
-        return NULL;
-    g_autoptr(at_config) child = at_config_copy(parent);
-    do {
-        index = movable[g_rand_int_range(rand, 0, count)];
-        child->choices[index] =
-            nudge(at_space_knob(parent->space, index), child->choices[index], rand);
-    } while (g_rand_boolean(rand));
-    return at_config_repair_around(child, index);
-}
-
-static void gather(model *m, guint space) {
-    at_field *field = m->field;
-    for (int i = 0; i < STRANGERS; i++) {
-        at_config *stranger = at_ledger_draw(field->ledger, space, field->rand);
-        if (stranger && i < DESCENTS)
-            at_config_descend(stranger, all_knobs);
-        add_to_pool(m, stranger);
-    }
-    for (int i = 0; i < MUTANTS; i++) {
-        const at_config *parent =
-            at_surrogate_pick_parent(g_ptr_array_index(m->surrogates, space), field->rand);
-        if (!parent)
-            return;
-        at_knob_set runtime = parent->space->runtime_knobs;
-        add_to_pool(m, mutate(parent, runtime && i % 2 ? runtime : all_knobs, field->rand));
-    }
+static void nominate_mutants(ballot *b, const at_config *parent, at_knob_set free, guint count) {
+    guint space = at_ledger_space_of(b->model->field->ledger, parent);
+    at_pool *pool = g_ptr_array_index(b->pools, space);
+    guint first = pool->samples->len;
+    at_pool_add_mutants(pool, parent, free, count);
+    nominate(b, space, first);
 }
 
 typedef enum { NEW_BUILD, SAME_BUILD, ANY_EXISTING_BUILD } wanted_build;
 
-/* Proposes the most promising candidate of a kind, and returns it. `like` is for SAME_BUILD. */
-static const at_candidate *take_best(model *m, wanted_build wanted, const at_config *like) {
+/* The most promising untried candidate of a kind, or NULL. `like` is for SAME_BUILD. */
+static at_candidate *find_best(const ballot *b, wanted_build wanted, const at_sample *like) {
+    const at_ledger *ledger = b->model->field->ledger;
     at_candidate *best = NULL;
     double most = wanted == NEW_BUILD ? -1 : hopeless;
-    for (guint i = 0; i < m->pool->len; i++) {
-        at_candidate *c = g_ptr_array_index(m->pool, i);
-        if (wanted == SAME_BUILD
-                ? at_config_build_id(c->config) != at_config_build_id(like)
-                : at_ledger_has_build(m->field->ledger, c->config) == (wanted == NEW_BUILD))
+    for (guint i = 0; i < b->candidates->len; i++) {
+        at_candidate *c = g_ptr_array_index(b->candidates, i);
+        if (c->promise <= most ||
+            (wanted == SAME_BUILD
+                 ? c->sample->build != like->build
+                 : at_ledger_has_build(ledger, c->sample->config) == (wanted == NEW_BUILD)))
             continue;
-        double promise = at_surrogate_promise(surrogate_of(m, c->config), c, 1);
-        if (promise > most && !at_ledger_has(m->field->ledger, c->config)) {
+        if (at_candidate_assess(c) > most) {
             best = c;
-            most = promise;
+            most = c->promise;
         }
     }
-    if (!best || !at_field_propose(m->field, at_config_copy(best->config)))
-        return NULL;
-    at_surrogate_assume(surrogate_of(m, best->config), best);
     return best;
+}
+
+/* Proposes it, and returns its sample; or NULL. */
+static const at_sample *take_best(ballot *b, wanted_build wanted, const at_sample *like) {
+    at_candidate *best = find_best(b, wanted, like);
+    if (!best || !at_field_propose(b->model->field, at_config_copy(best->sample->config)))
+        return NULL;
+    at_candidate_assume(best);
+    best->promise = -1;
+    return best->sample;
 }
 
 /* As many settings as take about half the time that their build does. */
@@ -152,41 +109,50 @@ static guint trials_per_build(const at_field *field) {
     return (guint)CLAMP(count, 1, MOST_PER_BUILD);
 }
 
-static void fill_round(model *m) {
-    at_field *field = m->field;
+static void fill_round(ballot *b) {
+    const at_field *field = b->model->field;
+    const at_candidate *leader = find_best(b, NEW_BUILD, NULL);
+    if (leader) /* its neighbours may promise more still */
+        nominate_mutants(b, leader->sample->config, AT_ALL_KNOBS, NEIGHBOURS);
     guint per_build = trials_per_build(field), builds = 0;
-    for (const at_candidate *first;
-         builds < field->width && (first = take_best(m, NEW_BUILD, NULL)); builds++) {
-        for (int i = 0; per_build > 1 && i < SETTINGS; i++)
-            add_to_pool(m, mutate(first->config, first->config->space->runtime_knobs, field->rand));
+    for (const at_sample *first; builds < field->width && (first = take_best(b, NEW_BUILD, NULL));
+         builds++) {
+        if (per_build > 1)
+            nominate_mutants(b, first->config, first->config->space->runtime_knobs, SETTINGS);
         for (guint i = 1; i < per_build; i++)
-            take_best(m, SAME_BUILD, first->config);
+            take_best(b, SAME_BUILD, first);
     }
-    for (guint i = 0; i < field->width * per_build && take_best(m, ANY_EXISTING_BUILD, NULL);)
+    for (guint i = 0; i < field->width * per_build && take_best(b, ANY_EXISTING_BUILD, NULL);)
         i++;
+}
+
+static void heed_precedents(model *m) {
+    if (m->precedents == m->field->precedents)
+        return;
+    g_array_unref(m->precedents);
+    m->precedents = g_array_ref(m->field->precedents);
+    for (guint i = 0; i < m->surrogates->len; i++)
+        at_surrogate_advise(g_ptr_array_index(m->surrogates, i), m->precedents, m->field->rand);
 }
 
 static void propose(void *state, at_field *field) {
     model *m = state;
-    g_autoptr(GPtrArray) pool = g_ptr_array_new_with_free_func((GDestroyNotify)at_candidate_free);
-    g_autoptr(GHashTable) pooled = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-    m->pool = pool;
-    m->pooled = pooled;
     /* Until something has worked, there is nothing to model. */
     if (isinf(m->yardstick.best)) {
-        for (guint i = 0; i < m->surrogates->len; i++)
-            at_field_propose(field,
-                             at_space_default(g_ptr_array_index(field->ledger->spaces, i), NULL));
-    } else {
-        for (guint i = 0; i < m->surrogates->len; i++) {
-            at_surrogate_train(g_ptr_array_index(m->surrogates, i), &m->yardstick);
-            gather(m, i);
-        }
-        fill_round(m);
+        at_field_propose_openings(field);
+        return;
     }
-    if (!field->round->len)
-        at_field_propose_draws(field, field->width, TRUE);
+    heed_precedents(m);
+    g_autoptr(GPtrArray) pools = g_ptr_array_new_with_free_func((GDestroyNotify)at_pool_free);
+    g_autoptr(GPtrArray) candidates = g_ptr_array_new_with_free_func(g_free);
+    ballot b = {m, pools, candidates};
+    for (guint i = 0; i < m->surrogates->len; i++) {
+        at_surrogate *surrogate = g_ptr_array_index(m->surrogates, i);
+        at_surrogate_train(surrogate, &m->yardstick);
+        g_ptr_array_add(pools, at_pool_gather(field, i, at_surrogate_archive(surrogate)));
+        nominate(&b, i, 0);
+    }
+    fill_round(&b);
 }
 
-const at_strategy at_strategy_model = {
-    "model", "guided by a learned cost model", start, propose, learn, finish};
+const at_strategy at_strategy_model = {"model", start, propose, learn, finish};

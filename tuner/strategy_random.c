@@ -5,4 +5,4 @@ static void propose(void *state, at_field *field) {
     at_field_propose_draws(field, 2 * field->width, TRUE);
 }
 
-const at_strategy at_strategy_random = {"random", "draws without repeats", .propose = propose};
+const at_strategy at_strategy_random = {"random", .propose = propose};

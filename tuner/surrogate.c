@@ -1,142 +1,180 @@
 #include "tuner/surrogate.h"
 
-#include "tuner/features.h"
+#include "templates/precedent.h"
+#include "tuner/forest.h"
 
-#include <math.h>
+enum { MOST_KEPT = 176, STEPS = 6, REFITS = 30, LATE_REFITS = 4 };
 
-enum { MOST_KEPT = 176, TOURNAMENT = 4, STEPS = 4 };
-
-/* How far merit is thought to stray from the estimate, worth as much as a few trials. */
+/* How far merit is thought to stray from the prior, worth as much as a few trials. */
 static const double prior_deviation = 0.2, prior_trials = 4;
 
-typedef struct {
-    at_config *config;
-    float *point;
-    guint64 build;
-    double estimate, loss;
-} observation;
+/* How firmly precedents are trusted before any trial has borne them out, in squared merit. */
+static const double trust_inertia = 0.05;
+
+/* A process whose scales were fitted to few trials is too sure of itself by about this much. */
+static const double boldness = 1.3;
 
 struct at_surrogate {
-    guint dimensions;
-    at_gp *gp;
-    observation kept[MOST_KEPT]; /* the best first, failures last */
-    guint count, learnt, learnt_at_fit;
+    const at_space *space;
+    GArray *caps;
+    at_archive *archive;
+    at_gp *merit, *failure; /* the second is NULL while nothing has failed */
+    guint learnt_at_fit;
     at_yardstick yardstick;
-    double offset, deviation;
+    double offset, deviation, failure_rate;
+    at_forest *hearsay; /* of the precedents' surprise; or NULL */
+    double kinship, trust;
 };
 
 at_surrogate *at_surrogate_new(const at_space *space) {
-    at_surrogate *surrogate = g_new0(at_surrogate, 1);
-    surrogate->dimensions = at_features_count(space);
-    surrogate->gp = at_gp_new(surrogate->dimensions);
-    return surrogate;
+    at_surrogate *s = g_new(at_surrogate, 1);
+    *s = (at_surrogate){space, at_features_caps(space), at_archive_new(MOST_KEPT)};
+    s->merit = at_gp_new(s->caps);
+    return s;
 }
 
-static void forget(at_surrogate *s, guint index) {
-    g_free(s->kept[index].config);
-    g_free(s->kept[index].point);
-    memmove(&s->kept[index], &s->kept[index + 1], (--s->count - index) * sizeof *s->kept);
+void at_surrogate_free(at_surrogate *s) {
+    g_clear_pointer(&s->hearsay, at_forest_free);
+    g_clear_pointer(&s->failure, at_gp_free);
+    at_gp_free(s->merit);
+    at_archive_free(s->archive);
+    g_array_unref(s->caps);
+    g_free(s);
 }
 
-void at_surrogate_free(at_surrogate *surrogate) {
-    while (surrogate->count)
-        forget(surrogate, surrogate->count - 1);
-    at_gp_free(surrogate->gp);
-    g_free(surrogate);
+at_archive *at_surrogate_archive(const at_surrogate *s) {
+    return s->archive;
 }
 
-/* The least missed trial is one that many better ones share a build with; else a poor one. */
-static guint choose_victim(const at_surrogate *s, GRand *rand) {
-    guint victim = 0, victim_score = 0;
-    for (int round = 0; round < TOURNAMENT; round++) {
-        guint index = g_rand_int_range(rand, 1, (gint32)s->count), score = index;
-        for (guint better = 0; better < index; better++)
-            score += s->kept[better].build == s->kept[index].build ? MOST_KEPT : 0;
-        if (score > victim_score) {
-            victim = index;
-            victim_score = score;
-        }
+void at_surrogate_advise(at_surrogate *s, const GArray *precedents, GRand *rand) {
+    g_autoptr(GPtrArray) samples = g_ptr_array_new_with_free_func((GDestroyNotify)at_sample_free);
+    g_autofree at_example *examples = g_new(at_example, precedents->len);
+    s->kinship = 0;
+    for (guint i = 0; i < precedents->len; i++) {
+        const at_precedent *precedent = &g_array_index(precedents, at_precedent, i);
+        if (precedent->config->space != s->space)
+            continue;
+        at_sample *sample = at_sample_new(at_config_copy(precedent->config));
+        examples[samples->len] =
+            (at_example){sample->point, precedent->surprise, precedent->kinship};
+        g_ptr_array_add(samples, sample);
+        s->kinship = MAX(s->kinship, precedent->kinship);
     }
-    return victim;
+    g_clear_pointer(&s->hearsay, at_forest_free);
+    s->hearsay = s->kinship > 0 ? at_forest_new(examples, samples->len, s->caps->len, rand) : NULL;
 }
 
-void at_surrogate_learn(at_surrogate *s, const at_config *config, double loss, GRand *rand) {
-    if (s->count == MOST_KEPT)
-        forget(s, choose_victim(s, rand));
-    observation o = {at_config_copy(config), g_new(float, s->dimensions + 1),
-                     at_config_build_id(config), .loss = isnan(loss) ? INFINITY : loss};
-    o.estimate = at_features_fill(config, o.point);
-    guint place = s->count++;
-    for (; place > 0 && s->kept[place - 1].loss > o.loss; place--)
-        s->kept[place] = s->kept[place - 1];
-    s->kept[place] = o;
-    s->learnt++;
+static double foreseen(const at_surrogate *s, const at_sample *sample) {
+    double merit = at_yardstick_foresee(&s->yardstick, sample->estimate);
+    return isnan(merit) ? 0.5 : merit;
 }
 
-/* A failure counts as the worst success. Losses that are not all positive have no ratios. */
-static double merit(const at_yardstick *y, double loss) {
-    loss = MIN(loss, y->worst);
-    if (isinf(y->best))
+/* How much more merit the precedents speak for. */
+static double rumour(const at_surrogate *s, const at_sample *sample) {
+    if (!s->hearsay)
         return 0;
-    if (y->best > 0)
-        return y->best / loss;
-    return y->worst > y->best ? (y->worst - loss) / (y->worst - y->best) : 1;
+    double merit = foreseen(s, sample);
+    return at_forest_predict(s->hearsay, sample->point) * (s->space->estimate ? merit : 1) - merit;
 }
 
-static double prior_merit(const at_yardstick *y, double estimate) {
-    return isnan(estimate * y->calibration) ? 0.5 : y->best / (estimate * y->calibration);
+static double mean(const double *values, guint count) {
+    double sum = 0;
+    for (guint i = 0; i < count; i++)
+        sum += values[i];
+    return sum / MAX(count, 1);
+}
+
+/* The slope of the trials' residuals against the rumours, drawn towards the kinship. */
+static double find_trust(const at_surrogate *s, const double *residuals, const double *rumours,
+                         guint count) {
+    double covariance = trust_inertia * sqrt(s->kinship), variance = trust_inertia;
+    double usual_residual = mean(residuals, count), usual_rumour = mean(rumours, count);
+    for (guint i = 0; i < count; i++) {
+        covariance += (residuals[i] - usual_residual) * (rumours[i] - usual_rumour);
+        variance += pow(rumours[i] - usual_rumour, 2);
+    }
+    return CLAMP(covariance / variance, 0, 1);
+}
+
+static void train_merit(at_surrogate *s, const float *const *points, guint count, int steps) {
+    double residuals[MOST_KEPT], rumours[MOST_KEPT];
+    for (guint i = 0; i < count; i++) {
+        const at_sample *trial = at_archive_sample(s->archive, i);
+        residuals[i] = at_yardstick_merit(&s->yardstick, trial->loss) - foreseen(s, trial);
+        rumours[i] = rumour(s, trial);
+    }
+    s->trust = find_trust(s, residuals, rumours, count);
+    for (guint i = 0; i < count; i++)
+        residuals[i] -= s->trust * rumours[i];
+    s->offset = mean(residuals, count) * count / (count + 1);
+    double squares = prior_trials * pow(prior_deviation, 2);
+    for (guint i = 0; i < count; i++)
+        squares += pow(residuals[i] - s->offset, 2);
+    s->deviation = sqrt(squares / (count + prior_trials));
+    for (guint i = 0; i < count; i++)
+        residuals[i] = (residuals[i] - s->offset) / s->deviation;
+    at_gp_train(s->merit, points, residuals, count, steps);
+}
+
+/* A failure is as good as measured: nothing more is to be learnt there. */
+static void train_failure(at_surrogate *s, const float *const *points, guint worked, guint count,
+                          int steps) {
+    double values[MOST_KEPT];
+    s->failure_rate = (double)(count - worked) / count;
+    for (guint i = 0; i < count; i++)
+        values[i] = 2 * ((i >= worked) - s->failure_rate);
+    s->failure = s->failure ? s->failure : at_gp_new(s->caps);
+    at_gp_train(s->failure, points, values, count, steps);
+    for (guint i = worked; i < count; i++)
+        at_gp_assume(s->merit, &(at_belief){points[i]});
 }
 
 void at_surrogate_train(at_surrogate *s, const at_yardstick *yardstick) {
     const float *points[MOST_KEPT];
-    double residuals[MOST_KEPT], sum = 0, squares = prior_trials * pow(prior_deviation, 2);
-    s->yardstick = *yardstick;
-    for (guint i = 0; i < s->count; i++) {
-        points[i] = s->kept[i].point;
-        residuals[i] =
-            merit(yardstick, s->kept[i].loss) - prior_merit(yardstick, s->kept[i].estimate);
-        sum += residuals[i];
+    guint count = s->archive->samples->len, learnt = s->archive->learnt, worked = 0;
+    for (guint i = 0; i < count; i++) {
+        points[i] = at_archive_sample(s->archive, i)->point;
+        worked += isfinite(at_archive_sample(s->archive, i)->loss);
     }
-    s->offset = sum / (s->count + 1);
-    for (guint i = 0; i < s->count; i++)
-        squares += pow(residuals[i] - s->offset, 2);
-    s->deviation = sqrt(squares / (s->count + prior_trials));
-    for (guint i = 0; i < s->count; i++)
-        residuals[i] = (residuals[i] - s->offset) / s->deviation;
-    /* Scales settle, so learning them again waits for a tenth more trials. */
-    gboolean refit = s->count >= 4 && s->learnt > s->learnt_at_fit + s->learnt_at_fit / 10;
-    int steps = !refit ? 0 : s->learnt > 2 * s->learnt_at_fit ? 3 * STEPS : STEPS;
-    at_gp_train(s->gp, points, residuals, s->count, steps);
-    s->learnt_at_fit = refit ? s->learnt : s->learnt_at_fit;
+    s->yardstick = *yardstick;
+    /* Scales settle, so learning them again waits for more trials. */
+    gboolean refit =
+        count >= 4 &&
+        learnt > s->learnt_at_fit + s->learnt_at_fit / (learnt > MOST_KEPT ? LATE_REFITS : REFITS);
+    int steps = !refit ? 0 : (learnt > 2 * s->learnt_at_fit ? 3 : 1) * STEPS;
+    s->learnt_at_fit = refit ? learnt : s->learnt_at_fit;
+    train_merit(s, points, worked, steps);
+    if (worked < count)
+        train_failure(s, points, worked, count, steps);
+    else
+        g_clear_pointer(&s->failure, at_gp_free);
 }
 
-const at_config *at_surrogate_pick_parent(const at_surrogate *s, GRand *rand) {
-    return s->count ? s->kept[(guint)(pow(g_rand_double(rand), 4) * s->count)].config : NULL;
+static double normal_below(double z) {
+    return erfc(-z / G_SQRT2) / 2;
 }
 
-at_candidate *at_candidate_new(const at_surrogate *s, at_config *config) {
-    at_candidate *candidate = g_new0(at_candidate, 1);
-    candidate->config = config;
-    candidate->belief.point = candidate->point = g_new(float, s->dimensions + 1);
-    candidate->estimate = at_features_fill(config, candidate->point);
-    return candidate;
+at_candidate *at_candidate_new(at_surrogate *s, const at_sample *sample) {
+    at_candidate *c = g_new(at_candidate, 1);
+    *c = (at_candidate){s, sample,   foreseen(s, sample) + s->trust * rumour(s, sample) + s->offset,
+                        1, INFINITY, {sample->point}};
+    if (s->failure) {
+        at_belief belief = {sample->point};
+        at_gp_update(s->failure, &belief);
+        c->chance = normal_below((1 - 2 * s->failure_rate - belief.mean) / sqrt(belief.variance));
+    }
+    return c;
 }
 
-void at_candidate_free(at_candidate *candidate) {
-    g_free(candidate->config);
-    g_free(candidate->point);
-    g_free(candidate);
+double at_candidate_assess(at_candidate *c) {
+    const at_surrogate *s = c->surrogate;
+    at_gp_update(s->merit, &c->belief);
+    double spread = boldness * s->deviation * sqrt(c->belief.variance);
+    double z = (c->prior + s->deviation * c->belief.mean - 1) / spread;
+    c->promise = c->chance * spread * (z * normal_below(z) + exp(-z * z / 2) / sqrt(2 * G_PI));
+    return c->promise;
 }
 
-double at_surrogate_promise(const at_surrogate *s, at_candidate *candidate, double incumbent) {
-    at_gp_update(s->gp, &candidate->belief);
-    double mean = prior_merit(&s->yardstick, candidate->estimate) + s->offset +
-                  s->deviation * candidate->belief.mean;
-    double spread = s->deviation * sqrt(candidate->belief.variance);
-    double z = (mean - incumbent) / spread;
-    return spread * (z * erfc(-z / G_SQRT2) / 2 + exp(-z * z / 2) / sqrt(2 * G_PI));
-}
-
-void at_surrogate_assume(at_surrogate *s, at_candidate *candidate) {
-    at_gp_assume(s->gp, &candidate->belief);
+void at_candidate_assume(at_candidate *c) {
+    at_gp_assume(c->surrogate->merit, &c->belief);
 }

@@ -1,45 +1,39 @@
-/* The cost model of one space: the template's own estimate, corrected by a Gaussian process over a
- * bounded number of trials. It predicts merit, which is 1 for the best trial of all spaces and
- * falls with speed, so that differences among slow configurations count for little. */
+/* The default strategy's cost model of one space. A prior, from the template's own estimate and
+ * from precedents, is corrected by a Gaussian process over the archived trials. A second process
+ * learns where trials fail. */
 #pragma once
 
-#include "templates/config.h"
+#include "tuner/archive.h"
 #include "tuner/gp.h"
-
-/* What the models of a search's spaces share. */
-typedef struct {
-    double best, worst; /* losses; infinite before the first success */
-    double calibration; /* loss over estimate among good trials; NAN while unknown */
-} at_yardstick;
+#include "tuner/yardstick.h"
 
 typedef struct at_surrogate at_surrogate;
-
-typedef struct {
-    at_config *config;
-    float *point;
-    double estimate;
-    at_belief belief;
-} at_candidate;
 
 at_surrogate *at_surrogate_new(const at_space *space);
 void at_surrogate_free(at_surrogate *surrogate);
 
-/* `loss` is NAN for a failure. */
-void at_surrogate_learn(at_surrogate *surrogate, const at_config *config, double loss, GRand *rand);
+/* Where its trials go. */
+at_archive *at_surrogate_archive(const at_surrogate *surrogate);
 
-/* Takes in what was learnt. Makes every candidate stale. */
+/* Takes in those at_precedents that are in its space, in place of any earlier ones. */
+void at_surrogate_advise(at_surrogate *surrogate, const GArray *precedents, GRand *rand);
+
+/* Takes in the archive as it is now. Makes every candidate stale. */
 void at_surrogate_train(at_surrogate *surrogate, const at_yardstick *yardstick);
 
-/* One of the good trials, the better ones more often; NULL before the first. */
-const at_config *at_surrogate_pick_parent(const at_surrogate *surrogate, GRand *rand);
+typedef struct {
+    at_surrogate *surrogate;
+    const at_sample *sample;
+    double prior, chance; /* its merit before any correction, and how likely it is to work */
+    double promise;       /* as last found; it only falls until the next training */
+    at_belief belief;
+} at_candidate;
 
-/* Takes over `config`. */
-at_candidate *at_candidate_new(const at_surrogate *surrogate, at_config *config);
-void at_candidate_free(at_candidate *candidate);
+/* Free with g_free. `sample` must live until the next training. */
+at_candidate *at_candidate_new(at_surrogate *surrogate, const at_sample *sample);
 
-/* The expected gain in merit over `incumbent`. */
-double at_surrogate_promise(const at_surrogate *surrogate, at_candidate *candidate,
-                            double incumbent);
+/* Finds its promise: the expected gain in merit over the best trial. */
+double at_candidate_assess(at_candidate *candidate);
 
-/* Notes that the candidate, which must live until the next training, is about to be measured. */
-void at_surrogate_assume(at_surrogate *surrogate, at_candidate *candidate);
+/* Notes that it is about to be measured. */
+void at_candidate_assume(at_candidate *candidate);

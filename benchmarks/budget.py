@@ -1,0 +1,73 @@
+"""What short searches find on a list of workloads, against what a long one finds."""
+
+import argparse
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import ours
+from native import HERE
+from race import race
+from workload import Workload
+
+ROUNDS = 15
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", nargs="?", default=HERE / "resnet18.txt", type=Path)
+    parser.add_argument("--neighbours", default=HERE / "resnet18_192.txt", type=Path)
+    parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
+    parser.add_argument("--short", default="10", help="seconds")
+    parser.add_argument("--long", default="300", help="seconds")
+    parser.add_argument("--trials", type=int, default=300, help="of the search with neighbours")
+
+
+class Comparison:
+    """Each search has a folder, and starts with an empty compile cache."""
+
+    def __init__(self, root: Path, options: argparse.Namespace) -> None:
+        self.root, self.threads = root, ["--threads", str(options.threads)]
+        self.listed = ["--workloads", str(options.file.resolve())]
+        self.efforts: dict[str, tuple[float, int]] = {}
+        entries = ours.autotune(root, "tasks", *self.listed)["workloads"]
+        self.workloads = [Workload(e["task"], e["workload"], e["count"]) for e in entries]
+
+    def tune(self, name: str, *arguments: str) -> None:
+        (self.root / name).mkdir(exist_ok=True)
+        result = ours.autotune(self.root / name, *self.threads, *arguments)
+        seconds, trials = self.efforts.get(name, (0, 0))
+        self.efforts[name] = seconds + result["elapsed_s"], trials + result["trials"]
+
+    def report(self) -> None:
+        sums = dict.fromkeys(self.efforts, 0.0)
+        for number, workload in enumerate(self.workloads):
+            arguments = [*workload.arguments(), *self.threads]
+            kernels = [ours.emitted(name, self.root / name, arguments) for name in sums]
+            results = race(kernels, workload, int(self.threads[1]), ROUNDS)
+            if not number:
+                print(*(f"{name:>10}" for name in sums))
+            print(*(f"{results[name].ms:10.4f}" for name in sums), workload, flush=True)
+            for name in sums:
+                sums[name] += workload.count * results[name].ms
+        print(*(f"{ms:10.4f}" for ms in sums.values()), "ms, summed by occurrence")
+        print(*(f"{ms / sums['long'] - 1:+10.1%}" for ms in sums.values()), "over the long search")
+        print(*(f"{seconds:10.1f}" for seconds, _ in self.efforts.values()), "seconds")
+        print(*(f"{trials:10}" for _, trials in self.efforts.values()), "trials")
+
+
+def run(options: argparse.Namespace) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        c = Comparison(Path(folder), options)
+        c.tune("default", *c.listed, "--trials", "0")
+        c.tune("short", *c.listed, "--time", options.short)
+        for workload in c.workloads:
+            c.tune("short-each", *workload.arguments(), "--time", options.short)
+        c.tune("long", *c.listed, "--time", options.long)
+        c.tune("cold", *c.listed, "--trials", str(options.trials))
+        c.tune("cold-x3", *c.listed, "--trials", str(3 * options.trials))
+        c.tune("warm", "--workloads", str(options.neighbours.resolve()), "--time", "100")
+        shutil.rmtree(c.root / "warm" / "cache")
+        del c.efforts["warm"]
+        c.tune("warm", *c.listed, "--trials", str(options.trials))
+        c.report()

@@ -1,0 +1,46 @@
+"""Records whole spaces of the built-in templates, as files for the search benchmark."""
+
+import argparse
+import csv
+import json
+import tempfile
+from pathlib import Path
+
+import ours
+
+# Each records its workload's smallest template.
+WORKLOADS = {
+    "depthwise": "conv2d --shape h=28,w=28,ci=96,co=96,k=3,pad=1,groups=96",
+    "pointwise": "conv2d --shape h=14,w=14,ci=64,co=48,k=1 --layout nchw",
+    "quantised": "dense --shape m=49,n=40,k=200 --dtype i8",
+    "thin": "dense --shape m=300,n=6,k=256",
+    "attention": "batch_matmul --shape b=4,m=50,n=70,k=64",
+}
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", type=Path, help="where to write them")
+
+
+def record(folder: Path, arguments: list[str], output: Path) -> None:
+    templates = ours.autotune(folder, "space", *arguments)["templates"]
+    smallest = min(templates, key=lambda template: template["size"])
+    trials = len(templates) * (smallest["size"] + 1)  # the templates take turns
+    ours.autotune(folder, *arguments, "--tuner", "gridsearch", "--trials", str(trials))
+    query = "SELECT config, time_ms FROM trials WHERE template = ?"
+    rows = [{**json.loads(c), "time_ms": ms} for c, ms in ours.ask(folder, query, smallest["name"])]
+    if len(rows) != smallest["size"]:
+        raise SystemExit(f"{output}: {len(rows)} of {smallest['size']} configurations were tried")
+    with output.open("w", newline="") as file:
+        writer = csv.DictWriter(file, rows[0])
+        writer.writeheader()
+        writer.writerows(rows)
+    print(f"{output}: {len(rows)} configurations of {smallest['name']}")
+
+
+def run(options: argparse.Namespace) -> None:
+    options.folder.mkdir(parents=True, exist_ok=True)
+    for name, workload in WORKLOADS.items():
+        with tempfile.TemporaryDirectory() as folder:
+            arguments = ["--task", *workload.split(), "--threads", "1"]
+            record(Path(folder), arguments, options.folder / f"{name}.csv")

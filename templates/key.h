@@ -1,0 +1,22 @@
+/* What a set of trials is filed under in the log. It owns nothing. */
+#pragma once
+
+#include "templates/space.h"
+
+typedef struct {
+    const char *task, *workload, *target;
+    int threads;
+    const char *cache, *cpu, *compiler, *cflags;
+    /* These choose among the trials under a key. */
+    const char *cc;
+    double tolerance;
+    const GPtrArray *spaces;
+} at_key;
+
+/* The space with this name, or NULL. */
+static inline const at_space *at_key_space(const at_key *key, const char *name) {
+    for (guint i = 0; i < key->spaces->len; i++)
+        if (strcmp(((const at_space *)g_ptr_array_index(key->spaces, i))->name, name) == 0)
+            return g_ptr_array_index(key->spaces, i);
+    return NULL;
+}
