@@ -8,6 +8,7 @@ enum { AT_MAX_NAMES = 512, AT_MAX_KNOBS = 64 };
 
 /* Bit i stands for knob i. */
 typedef guint64 at_knob_set;
+#define AT_ALL_KNOBS (~(at_knob_set)0)
 
 typedef struct {
     guint count;

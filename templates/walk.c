@@ -98,7 +98,7 @@ at_config *at_space_sample(const at_space *space, GRand *rand) {
         walk w;
         start(&w, space, SHUFFLED, NULL, LONG_WALK / RESTARTS);
         w.rand = rand;
-        w.pinned = attempt < UNIFORM_ATTEMPTS ? ~(at_knob_set)0 : 0; /* no second choices */
+        w.pinned = attempt < UNIFORM_ATTEMPTS ? AT_ALL_KNOBS : 0; /* no second choices */
         found = finish(&w);
     }
     return found;

@@ -3,8 +3,6 @@
 
 #include "templates/config.h"
 
-#define AT_ALL_KNOBS (~(at_knob_set)0)
-
 /* Changes one or more of the knobs in `free`. Others give way where a constraint makes them. */
 at_config *at_mutate(const at_config *parent, at_knob_set free, GRand *rand);
 

@@ -85,17 +85,19 @@
 #pragma autotune require BLOCK_FLOATS < 1 << 21 || BLOCK_TILES == 1
 #pragma autotune feature GROUP_FLOATS = TOTAL_DEPTH * VECTORS * VECTOR_LANES
 
-/* Filters that outgrow the second-level cache come from further away for each block. */
+/* Filters that outgrow the second-level cache come from further away for each block.
+ * CPUs with narrower vectors mostly have half as much of it. */
+#pragma autotune let CACHE_FLOATS = VECTOR_LANES >= 16 ? 200000 : 100000
 #pragma autotune let BLOCKS = ceil_div(ROW_TILES * ROW_SHARE, BLOCK_TILES)
 #pragma autotune let PART_WEIGHTS = GROUPS * GROUP_FLOATS * COLUMN_SHARE
-#pragma autotune let FETCH_CYCLES = PART_WEIGHTS * (PART_WEIGHTS + PART_FLOATS > 230000 ? BLOCKS : 1) / \
+#pragma autotune let FETCH_CYCLES = PART_WEIGHTS * (PART_WEIGHTS + PART_FLOATS > 1.15 * CACHE_FLOATS ? BLOCKS : 1) / \
     (COLD_CACHE ? 2.5 : GROUPS * GROUP_FLOATS > 6000000 ? 3.5 : 5)
 #pragma autotune let PRODUCT_CYCLES = GROUPS * ROW_SHARE * COLUMN_SHARE *                          \
     (TOTAL_DEPTH * STEP_CYCLES + POINTS * PIECES * (ROW_TILES * PANELS * 10 * PHASES_H + ROWS * VECTORS))
 #pragma autotune let TRANSFORM_CYCLES = ROWS * ROW_SHARE * POINTS * (1.5 + 0.15 * (SIZE_H + SIZE_W) + TURN_CYCLES) * \
     (ceil_div(GROUPS * COLUMN_SHARE, 1) * PHASES_H * PHASES_W * (ceil_div(GROUP_CI, VECTOR_LANES) + 0.5) + \
      GROUPS * COLUMN_SHARE * VECTORS * 0.7)
-#pragma autotune estimate TEAM_CYCLES + (PART_FLOATS > 200000 ? 1.5 : 1) * TRANSFORM_CYCLES +      \
+#pragma autotune estimate TEAM_CYCLES + (PART_FLOATS > CACHE_FLOATS ? 1.5 : 1) * TRANSFORM_CYCLES +      \
     max(PRODUCT_CYCLES, FETCH_CYCLES) + 0.2 * min(PRODUCT_CYCLES, FETCH_CYCLES)
 
 size_t packed_size(void) {
