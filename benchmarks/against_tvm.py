@@ -58,7 +58,7 @@ class Layer:
             start = time.perf_counter()
             result = ours.autotune(folder, *arguments, "--time", str(share * self.options.seconds))
             history.append((time.perf_counter() - start, result["time_ms"]))
-            self.contestants.append(ours.emitted(f"autotune {share:.1%}", folder, arguments))
+            self.contestants.append(ours.emitted(f"autotune-{share:.1%}", folder, arguments))
             self.efforts[self.contestants[-1].name] = history[-1][0], result["trials"]
         times = [ms for (ms,) in ours.ask(folder, "SELECT time_ms FROM trials ORDER BY id")]
         self.add_line("autotune", times, history)

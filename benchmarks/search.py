@@ -88,7 +88,7 @@ def run(options: argparse.Namespace) -> None:
     if not paths:
         raise SystemExit(f"{options.folder} has no recordings")
     print(f"{f'{len(paths)} spaces, {options.seeds} seeds':36}", *(f"{mark:6}" for mark in MARKS))
-    lines = []
+    lines: list[plot.Line] = []
     for tuner in options.tuners.split(","):
         with ThreadPoolExecutor(CORES) as pool:
             runs = list(

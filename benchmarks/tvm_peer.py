@@ -2,9 +2,9 @@
 settings. Its weights are transformed and laid out as it likes, outside the timing."""
 
 import importlib
+import logging
 import os
 import time
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -20,10 +20,6 @@ WINOGRAD_TILE = 4  # TOPI's
 
 # When each trial was known, in seconds, and its time in ms.
 History = list[tuple[float, float]]
-
-
-class OutOfTimeError(Exception):
-    """Ends a search, which has no limit but on trials."""
 
 
 def tvm(part: str = "") -> Any:
@@ -46,7 +42,7 @@ def weights_for(form: str, tensors: Tensors) -> Array:
     matrices = tvm(".topi.nn.winograd_util")
     points = matrices._interpolation_points(WINOGRAD_TILE + 1)
     g = matrices._cook_toom_convolution(points, WINOGRAD_TILE, 3)[2]
-    return np.einsum("ay,oiyx,bx->aboi", g, tensors.weights, g).astype(np.float32, order="C")
+    return np.ascontiguousarray(np.einsum("ay,oiyx,bx->aboi", g, tensors.weights, g), np.float32)
 
 
 def function(form: str, tensors: Tensors) -> Any:
@@ -78,13 +74,17 @@ def tune(workload: Workload, form: str, folder: Path, threads: int, seconds: flo
             runs = [1e3 * float(run) for run in result.run_secs or [np.inf]]
             history.append((now, float(np.mean(runs))))
         if now >= seconds:
-            raise OutOfTimeError
+            raise RuntimeError("time is up")  # a search has no limit but on trials
 
     clock = type("Clock", (ms.measure_callback.PyMeasureCallback,), {"apply": apply})
     callbacks = [*ms.MeasureCallback.create("default"), tvm(".ir.utils").derived_object(clock)()]
-    with suppress(OutOfTimeError):
+    logging.getLogger(ms.__name__).setLevel(logging.WARNING)
+    try:
         kernel = function(form, Tensors(workload))
         ms.tune_tir(kernel, target(threads), str(folder), 10**6, measure_callbacks=callbacks)
+    except RuntimeError:
+        if not history or history[-1][0] < seconds:
+            raise
     return history
 
 

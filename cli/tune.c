@@ -66,8 +66,12 @@ static void on_outcome(const at_problem *problem, const at_outcome *outcome, gpo
     json_array_append_new(t->results, at_json_add_effort(json, outcome));
     g_autofree char *what =
         g_strconcat(problem->workload->task->name, " ", problem->workload->text, NULL);
+    const at_trial *first = outcome->first_failure;
     if (outcome->trials || !t->has_result)
         at_check_outcome(outcome, what, t->failure ? NULL : &t->failure);
+    if (first && outcome->failed < outcome->trials)
+        at_note("first failure: %s, %s: %s", first->config->space->name,
+                at_status_name(first->status), first->message);
     if (!t->request->json && (!isnan(outcome->best->cost) || !outcome->first_failure))
         print_outcome(problem, outcome);
 }

@@ -102,9 +102,6 @@ gboolean at_check_outcome(const at_outcome *outcome, const char *what, GError **
     if (first && (!has_result || outcome->failed == outcome->trials))
         return at_fail(error, "no trial of %s succeeded; the first ended in %s: %s", what,
                        at_status_name(first->status), first->message);
-    if (first)
-        at_note("first failure: %s, %s: %s", first->config->space->name,
-                at_status_name(first->status), first->message);
     return has_result || !outcome->interrupted ||
            at_fail(error, "interrupted before any trial of %s had finished", what);
 }

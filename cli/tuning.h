@@ -30,8 +30,8 @@ at_budget at_tuning_budget_left(const at_tuning *tuning);
 json_t *at_json_add_effort(json_t *json, const at_outcome *outcome);
 void at_print_effort(const at_outcome *outcome);
 
-/* FALSE if trials were made, or the run was interrupted, and nothing worked. A lesser failure gets
- * a note. `what` names what was tuned. */
+/* FALSE if trials were made, or the run was interrupted, and nothing worked. `what` names what was
+ * tuned. */
 gboolean at_check_outcome(const at_outcome *outcome, const char *what, GError **error);
 
 gboolean at_replay(at_request *request, GError **error);

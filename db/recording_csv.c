@@ -40,11 +40,8 @@ static void read_header(reader *r) {
 /* Where commas do not separate the fields, one inside a number is its decimal point. */
 static at_value read_value(const reader *r, const char *text) {
     g_autofree char *number = g_strdelimit(g_strdup(text), r->separator == ',' ? "." : ",", '.');
-    char *end = NULL;
-    double real = g_ascii_strtod(number, &end);
-    if (end == number || *end || !isfinite(real))
-        return at_word(text);
-    return real == floor(real) && fabs(real) < 0x1p53 ? at_integer((gint64)real) : at_real(real);
+    at_value value;
+    return at_table_read_number(number, &value) ? value : at_word(text);
 }
 
 /* A failure has no time, or a word in its place. A number that is garbled is no such word. */
@@ -58,7 +55,8 @@ static gboolean read_row(reader *r) {
     const char *text = field(r, r->time_column);
     at_value time = read_value(r, text);
     gboolean failed = time.kind == AT_VALUE_WORD;
-    if (is_time(text, NULL)) /* the header again, as in files that were joined */
+    /* The header again, as in files that were joined, or a row of units. */
+    if (is_time(text, NULL) || (failed && g_regex_match_simple("^\\W*ms\\W*$", text, 0, 0)))
         return TRUE;
     if (failed ? strpbrk(text, G_CSET_DIGITS) != NULL : at_value_number(time) <= 0)
         return at_refuse(&r->failure, "the time '%.40s' is not a plain number above 0", text);

@@ -38,6 +38,8 @@ static gboolean add_row(at_table *table, const json_t *knobs, at_reading reading
             g_autofree char *text = json_dumps(json, JSON_ENCODE_ANY | JSON_COMPACT);
             value = at_word(text);
         }
+        if (value.kind == AT_VALUE_WORD)
+            at_table_read_number(value.word, &value);
         g_array_append_val(table->values, value);
     }
     if (reading.status == AT_OK && !(reading.ms > 0))
@@ -57,8 +59,10 @@ static at_reading failure(const char *reason) {
 }
 
 static at_reading reading_of(const json_t *time, double ms_per_unit) {
-    return json_is_string(time) ? failure(json_string_value(time))
-                                : (at_reading){AT_OK, json_number_value(time) * ms_per_unit};
+    at_value value = at_real(json_number_value(time));
+    if (json_is_string(time) && !at_table_read_number(json_string_value(time), &value))
+        return failure(json_string_value(time));
+    return (at_reading){AT_OK, at_value_number(value) * ms_per_unit};
 }
 
 static const char *text_at(const json_t *json, const char *key) {

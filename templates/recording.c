@@ -18,6 +18,18 @@ void at_table_clear(at_table *table) {
     g_array_unref(table->readings);
 }
 
+gboolean at_table_read_number(const char *text, at_value *value) {
+    g_autofree char *plain =
+        g_str_is_ascii(text) ? NULL : g_utf8_normalize(text, -1, G_NORMALIZE_NFKC);
+    const char *digits = plain ? plain : text;
+    char *end = NULL;
+    double real = g_ascii_strtod(digits, &end);
+    if (end == digits || *end || !isfinite(real))
+        return FALSE;
+    *value = real == floor(real) && fabs(real) < 0x1p53 ? at_integer((gint64)real) : at_real(real);
+    return TRUE;
+}
+
 static at_value as_word(at_value value) {
     g_autoptr(GString) text = g_string_new(NULL);
     at_value_write(value, text);

@@ -20,6 +20,9 @@ void at_table_init(at_table *table);
 void at_table_clear(at_table *table);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(at_table, at_table_clear)
 
+/* FALSE unless all of `text` is a finite number. 12.0 is the integer 12. */
+gboolean at_table_read_number(const char *text, at_value *value);
+
 typedef struct {
     at_space *space;
     GArray *readings; /* for each row of the space's listing */

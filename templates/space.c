@@ -38,8 +38,8 @@ gboolean at_space_add_knob(at_space *space, const char *text, GError **error) {
     return knob && at_space_take_knob(space, knob, error);
 }
 
-gboolean at_space_take_knob(at_space *space, at_knob *given, GError **error) {
-    g_autoptr(at_knob) knob = given;
+gboolean at_space_take_knob(at_space *space, at_knob *knob, GError **error) {
+    g_autoptr(at_knob) owned = knob;
     guint index = space->knobs->len;
     if (index == AT_MAX_KNOBS)
         return at_refuse(error, "a space may have at most %d knobs", AT_MAX_KNOBS);
@@ -50,7 +50,7 @@ gboolean at_space_take_knob(at_space *space, at_knob *given, GError **error) {
     if (knob->runtime)
         space->runtime_knobs |= itself;
     space->due[index] = g_ptr_array_new();
-    g_ptr_array_add(space->knobs, g_steal_pointer(&knob));
+    g_ptr_array_add(space->knobs, g_steal_pointer(&owned));
     return TRUE;
 }
 

@@ -16,7 +16,8 @@ TEST(replay, every_format_gives_the_same_space) {
         "tile,order,time_ms\n1,ij,2.5\n2,ij,\n4,ij,3\n4,ji,1.25\n",
         "\xEF\xBB\xBFMy runs\r\n\r\n tile ; order ; Time_ms "
         ";\r\n4;\"ji\";1,25;\r\n;;\r\n1,0;ij;2,5\r\n2;ij;failed\r\n4;ij;3\r\n",
-        "time_ms\ttile\torder\n2.5\t1\tij\nNaN\t2\tij\n3\t4\tij\n1\t4\tji\n1.5\t4\tji",
+        "time_ms\ttile\torder\n[ms]\t-\t-\n２.５\t1\tij\nNaN\t2\tij\n3\t4\tij\n1\t4\tji\n1."
+        "5\t4\tji",
         "{\"metadata\": {\"timeunit\": \"seconds\"}, \"results\": ["
         "{\"configuration\": {\"tile\": 1, \"order\": \"ij\"}, \"times\": {\"runtimes\": [0.002, "
         "0.003]}},"
@@ -31,7 +32,7 @@ TEST(replay, every_format_gives_the_same_space) {
         "\"1,ij\": {\"tile\": 1, \"order\": \"ij\", \"time\": 2.5, \"power\": NaN},\n"
         "\"2,ij\": {\"tile\": 2, \"order\": \"ij\", \"time\": \"RuntimeFailedConfig\"},\n"
         "\"4,ij\": {\"tile\": 4, \"order\": \"ij\", \"time\": 3},\n"
-        "\"4,ji\": {\"tile\": 4, \"order\": \"ji\", \"time\": 1.25},\n",
+        "\"4,ji\": {\"tile\": \"4\", \"order\": \"ji\", \"time\": \"1.25\"},\n",
     };
     const char *expected = "{\"tile\":4,\"order\":\"ji\"} 1.25, 1 failed of 4";
     for (guint i = 0; i < G_N_ELEMENTS(files); i++) {
@@ -109,7 +110,7 @@ TEST(replay, history_helps_and_misleads_little) {
     replay("similar.csv --db similar.db --trials 100 --seed 1");
     replay("opposite.csv --db opposite.db --trials 100 --seed 1");
     g_assert_cmpfloat(mean_score("similar.db", 1), ==, 0.8);
-    g_assert_cmpfloat(mean_score("similar.db", 10), >=, mean_score("", 30));
+    g_assert_cmpfloat(mean_score("similar.db", 5), >, mean_score("", 5) + 0.15);
     g_assert_cmpfloat(mean_score("opposite.db", 70), >, mean_score("", 70) - 0.06);
 }
 

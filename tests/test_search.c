@@ -182,7 +182,7 @@ TEST(search, the_model_learns_where_trials_fail) {
     gint64 failed = 0;
     for (guint32 seed = 0; seed < 4; seed++) {
         experiment e = run((experiment){"model", large, cliff, trials(80), seed});
-        g_assert_cmpfloat(e.best, ==, 16);
+        g_assert_cmpfloat(e.best, <, 17);
         failed += e.failed;
     }
     g_assert_cmpint(failed, <, 4 * 80 / 2);
@@ -195,9 +195,9 @@ TEST(search, the_model_feeds_many_workers) {
 }
 
 TEST(search, the_model_prefers_settings_to_builds) {
-    const char *knobs = "knob A 1..16\nknob B 1..16\nknob C 1..16 runtime\nknob D x, y, z runtime";
-    experiment e = run((experiment){"model", knobs, bowl, trials(-1)});
-    g_assert_cmpfloat(e.best, ==, 1);
+    const char *knobs = "knob A 1..16\nknob B 1..16\nknob C 1..16 runtime\nknob D 1..3 runtime";
+    experiment e = run((experiment){"model", knobs, bowl, trials(-1), .noise = 0.05});
+    g_assert_cmpfloat(e.best, <, 1.1);
     g_assert_cmpint(e.builds, <, e.trials / 3);
 }
 

@@ -14,5 +14,5 @@ typedef struct {
     gpointer data;
 } at_session;
 
-gboolean at_session_tune(const at_session *session, const GPtrArray *workloads, at_budget budget,
+gboolean at_session_tune(const at_session *session, const GPtrArray *all, at_budget left,
                          GError **error);

@@ -11,9 +11,6 @@ enum { NEIGHBOURS = 40, SETTINGS = 24, MOST_PER_BUILD = 10 };
 /* Under a budget of trials, it should reach at least this many builds. */
 enum { BUILDS_WANTED = 50 };
 
-/* A setting that promises less is not worth even a run. */
-static const double hopeless = 1e-9;
-
 typedef struct {
     at_field *field;
     GPtrArray *surrogates; /* one for each space */
@@ -71,16 +68,16 @@ static void nominate_mutants(ballot *b, const at_config *parent, at_knob_set fre
 
 typedef enum { NEW_BUILD, SAME_BUILD, ANY_EXISTING_BUILD } wanted_build;
 
-/* The most promising untried candidate of a kind, or NULL. `like` is for SAME_BUILD. */
-static at_candidate *find_best(const ballot *b, wanted_build wanted, const at_sample *like) {
+/* The most promising untried candidate of a kind, or NULL. `build` is for SAME_BUILD. */
+static at_candidate *find_best(const ballot *b, wanted_build wanted, guint64 build) {
     const at_ledger *ledger = b->model->field->ledger;
     at_candidate *best = NULL;
-    double most = wanted == NEW_BUILD ? -1 : hopeless;
+    double most = -1;
     for (guint i = 0; i < b->candidates->len; i++) {
         at_candidate *c = g_ptr_array_index(b->candidates, i);
         if (c->promise <= most ||
             (wanted == SAME_BUILD
-                 ? c->sample->build != like->build
+                 ? c->sample->build != build
                  : at_ledger_has_build(ledger, c->sample->config) == (wanted == NEW_BUILD)))
             continue;
         if (at_candidate_assess(c) > most) {
@@ -91,14 +88,14 @@ static at_candidate *find_best(const ballot *b, wanted_build wanted, const at_sa
     return best;
 }
 
-/* Proposes it, and returns its sample; or NULL. */
-static const at_sample *take_best(ballot *b, wanted_build wanted, const at_sample *like) {
-    at_candidate *best = find_best(b, wanted, like);
+/* Proposes it, and returns it; or NULL. */
+static const at_candidate *take_best(ballot *b, wanted_build wanted, guint64 build) {
+    at_candidate *best = find_best(b, wanted, build);
     if (!best || !at_field_propose(b->model->field, at_config_copy(best->sample->config)))
         return NULL;
     at_candidate_assume(best);
     best->promise = -1;
-    return best->sample;
+    return best;
 }
 
 /* As many settings as take about half the time that their build does. */
@@ -111,18 +108,19 @@ static guint trials_per_build(const at_field *field) {
 
 static void fill_round(ballot *b) {
     const at_field *field = b->model->field;
-    const at_candidate *leader = find_best(b, NEW_BUILD, NULL);
+    const at_candidate *leader = find_best(b, NEW_BUILD, 0);
     if (leader) /* its neighbours may promise more still */
         nominate_mutants(b, leader->sample->config, AT_ALL_KNOBS, NEIGHBOURS);
     guint per_build = trials_per_build(field), builds = 0;
-    for (const at_sample *first; builds < field->width && (first = take_best(b, NEW_BUILD, NULL));
+    for (const at_candidate *first; builds < field->width && (first = take_best(b, NEW_BUILD, 0));
          builds++) {
         if (per_build > 1)
-            nominate_mutants(b, first->config, first->config->space->runtime_knobs, SETTINGS);
+            nominate_mutants(b, first->sample->config, first->sample->config->space->runtime_knobs,
+                             SETTINGS);
         for (guint i = 1; i < per_build; i++)
-            take_best(b, SAME_BUILD, first);
+            take_best(b, SAME_BUILD, first->sample->build);
     }
-    for (guint i = 0; i < field->width * per_build && take_best(b, ANY_EXISTING_BUILD, NULL);)
+    for (guint i = 0; i < field->width * per_build && take_best(b, ANY_EXISTING_BUILD, 0);)
         i++;
 }
 

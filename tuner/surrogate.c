@@ -18,10 +18,10 @@ struct at_surrogate {
     const at_space *space;
     GArray *caps;
     at_archive *archive;
-    at_gp *merit, *failure; /* the second is NULL while nothing has failed */
+    at_gp *merit;
     guint learnt_at_fit;
     at_yardstick yardstick;
-    double offset, deviation, failure_rate;
+    double offset, deviation;
     at_forest *hearsay; /* of the precedents' surprise; or NULL */
     double kinship, trust;
 };
@@ -35,7 +35,6 @@ at_surrogate *at_surrogate_new(const at_space *space) {
 
 void at_surrogate_free(at_surrogate *s) {
     g_clear_pointer(&s->hearsay, at_forest_free);
-    g_clear_pointer(&s->failure, at_gp_free);
     at_gp_free(s->merit);
     at_archive_free(s->archive);
     g_array_unref(s->caps);
@@ -96,11 +95,13 @@ static double find_trust(const at_surrogate *s, const double *residuals, const d
     return CLAMP(covariance / variance, 0, 1);
 }
 
-static void train_merit(at_surrogate *s, const float *const *points, guint count, int steps) {
+static void train_merit(at_surrogate *s, guint count, int steps) {
+    const float *points[MOST_KEPT];
     double residuals[MOST_KEPT], rumours[MOST_KEPT];
     for (guint i = 0; i < count; i++) {
         const at_sample *trial = at_archive_sample(s->archive, i);
         residuals[i] = at_yardstick_merit(&s->yardstick, trial->loss) - foreseen(s, trial);
+        points[i] = trial->point;
         rumours[i] = rumour(s, trial);
     }
     s->trust = find_trust(s, residuals, rumours, count);
@@ -116,26 +117,8 @@ static void train_merit(at_surrogate *s, const float *const *points, guint count
     at_gp_train(s->merit, points, residuals, count, steps);
 }
 
-/* A failure is as good as measured: nothing more is to be learnt there. */
-static void train_failure(at_surrogate *s, const float *const *points, guint worked, guint count,
-                          int steps) {
-    double values[MOST_KEPT];
-    s->failure_rate = (double)(count - worked) / count;
-    for (guint i = 0; i < count; i++)
-        values[i] = 2 * ((i >= worked) - s->failure_rate);
-    s->failure = s->failure ? s->failure : at_gp_new(s->caps);
-    at_gp_train(s->failure, points, values, count, steps);
-    for (guint i = worked; i < count; i++)
-        at_gp_assume(s->merit, &(at_belief){points[i]});
-}
-
 void at_surrogate_train(at_surrogate *s, const at_yardstick *yardstick) {
-    const float *points[MOST_KEPT];
-    guint count = s->archive->samples->len, learnt = s->archive->learnt, worked = 0;
-    for (guint i = 0; i < count; i++) {
-        points[i] = at_archive_sample(s->archive, i)->point;
-        worked += isfinite(at_archive_sample(s->archive, i)->loss);
-    }
+    guint count = s->archive->samples->len, learnt = s->archive->learnt;
     s->yardstick = *yardstick;
     /* Scales settle, so learning them again waits for more trials. */
     gboolean refit =
@@ -143,11 +126,7 @@ void at_surrogate_train(at_surrogate *s, const at_yardstick *yardstick) {
         learnt > s->learnt_at_fit + s->learnt_at_fit / (learnt > MOST_KEPT ? LATE_REFITS : REFITS);
     int steps = !refit ? 0 : (learnt > 2 * s->learnt_at_fit ? 3 : 1) * STEPS;
     s->learnt_at_fit = refit ? learnt : s->learnt_at_fit;
-    train_merit(s, points, worked, steps);
-    if (worked < count)
-        train_failure(s, points, worked, count, steps);
-    else
-        g_clear_pointer(&s->failure, at_gp_free);
+    train_merit(s, count, steps);
 }
 
 static double normal_below(double z) {
@@ -156,13 +135,11 @@ static double normal_below(double z) {
 
 at_candidate *at_candidate_new(at_surrogate *s, const at_sample *sample) {
     at_candidate *c = g_new(at_candidate, 1);
-    *c = (at_candidate){s, sample,   foreseen(s, sample) + s->trust * rumour(s, sample) + s->offset,
-                        1, INFINITY, {sample->point}};
-    if (s->failure) {
-        at_belief belief = {sample->point};
-        at_gp_update(s->failure, &belief);
-        c->chance = normal_below((1 - 2 * s->failure_rate - belief.mean) / sqrt(belief.variance));
-    }
+    *c = (at_candidate){s,
+                        sample,
+                        foreseen(s, sample) + s->trust * rumour(s, sample) + s->offset,
+                        INFINITY,
+                        {sample->point}};
     return c;
 }
 
@@ -171,7 +148,7 @@ double at_candidate_assess(at_candidate *c) {
     at_gp_update(s->merit, &c->belief);
     double spread = boldness * s->deviation * sqrt(c->belief.variance);
     double z = (c->prior + s->deviation * c->belief.mean - 1) / spread;
-    c->promise = c->chance * spread * (z * normal_below(z) + exp(-z * z / 2) / sqrt(2 * G_PI));
+    c->promise = spread * (z * normal_below(z) + exp(-z * z / 2) / sqrt(2 * G_PI));
     return c->promise;
 }
 

@@ -1,6 +1,6 @@
 /* The default strategy's cost model of one space. A prior, from the template's own estimate and
- * from precedents, is corrected by a Gaussian process over the archived trials. A second process
- * learns where trials fail. */
+ * from precedents, is corrected by a Gaussian process over the archived trials. Failures count as
+ * the worst success, so it learns to avoid their regions. */
 #pragma once
 
 #include "tuner/archive.h"
@@ -24,8 +24,8 @@ void at_surrogate_train(at_surrogate *surrogate, const at_yardstick *yardstick);
 typedef struct {
     at_surrogate *surrogate;
     const at_sample *sample;
-    double prior, chance; /* its merit before any correction, and how likely it is to work */
-    double promise;       /* as last found; it only falls until the next training */
+    double prior;   /* its merit before any correction */
+    double promise; /* as last found; it only falls until the next training */
     at_belief belief;
 } at_candidate;
 
