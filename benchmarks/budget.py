@@ -20,7 +20,8 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--short", default="10", help="seconds")
     parser.add_argument("--long", default="300", help="seconds")
-    parser.add_argument("--trials", type=int, default=300, help="of the search with neighbours")
+    parser.add_argument("--trials", type=int, default=60, help="of the search with neighbours")
+    parser.add_argument("--warm", action="store_true", help="compare warm and cold starts instead")
 
 
 class Comparison:
@@ -51,23 +52,30 @@ class Comparison:
             for name in sums:
                 sums[name] += workload.count * results[name].ms
         print(*(f"{ms:10.4f}" for ms in sums.values()), "ms, summed by occurrence")
-        print(*(f"{ms / sums['long'] - 1:+10.1%}" for ms in sums.values()), "over the long search")
+        *_, longest = sums.values()
+        print(*(f"{ms / longest - 1:+10.1%}" for ms in sums.values()), "over the last")
         print(*(f"{seconds:10.1f}" for seconds, _ in self.efforts.values()), "seconds")
         print(*(f"{trials:10}" for _, trials in self.efforts.values()), "trials")
 
 
+def compare_times(c: Comparison, options: argparse.Namespace) -> None:
+    c.tune("short", *c.listed, "--time", options.short)
+    for workload in c.workloads:
+        c.tune("short-each", *workload.arguments(), "--time", options.short)
+    c.tune("long", *c.listed, "--time", options.long)
+
+
+def compare_starts(c: Comparison, options: argparse.Namespace) -> None:
+    c.tune("warm", "--workloads", str(options.neighbours.resolve()), "--time", "60")
+    shutil.rmtree(c.root / "warm" / "cache")
+    del c.efforts["warm"]
+    for name, share in (("warm", 1), ("cold", 1), ("cold-x3", 3)):
+        c.tune(name, *c.listed, "--trials", str(share * options.trials))
+
+
 def run(options: argparse.Namespace) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        c = Comparison(Path(folder), options)
-        c.tune("default", *c.listed, "--trials", "0")
-        c.tune("short", *c.listed, "--time", options.short)
-        for workload in c.workloads:
-            c.tune("short-each", *workload.arguments(), "--time", options.short)
-        c.tune("long", *c.listed, "--time", options.long)
-        c.tune("cold", *c.listed, "--trials", str(options.trials))
-        c.tune("cold-x3", *c.listed, "--trials", str(3 * options.trials))
-        c.tune("warm", "--workloads", str(options.neighbours.resolve()), "--time", "100")
-        shutil.rmtree(c.root / "warm" / "cache")
-        del c.efforts["warm"]
-        c.tune("warm", *c.listed, "--trials", str(options.trials))
-        c.report()
+        comparison = Comparison(Path(folder), options)
+        comparison.tune("default", *comparison.listed, "--trials", "0")
+        (compare_starts if options.warm else compare_times)(comparison, options)
+        comparison.report()

@@ -153,6 +153,16 @@ TEST(command, emitting_is_reproducible_and_keeps_text_as_text) {
     succeed("clang -Wcomment -Werror -Wno-psabi -fsyntax-only k.c");
 }
 
+/* Its last panel is one vector wide, which once made clang warn of a loop that it did not unroll.
+ */
+TEST(command, emitted_code_compiles_without_warnings) {
+    const json_t *answer =
+        succeed("autotune emit --task conv2d --shape h=28,w=28,ci=128,co=128,k=3,pad=1 --threads 2 "
+                "--target 'llvm -mtriple=x86_64-linux-gnu -mcpu=core-avx2' -o k.c --json")
+            ->json;
+    succeed("clang %s -ffreestanding -Wall -Wextra -Werror -c k.c", json_text_at(answer, "cflags"));
+}
+
 TEST(command, the_installed_program_stands_alone) {
     succeed(
         "MAKEFLAGS= make -s -C '%s' install-exec DESTDIR=$PWD/stage bindir=/bin && mv stage moved",

@@ -33,8 +33,12 @@ at_pool *at_pool_gather(at_field *field, guint space, const at_archive *archive)
     }
     for (guint i = 0; i < field->precedents->len; i++) {
         const at_precedent *precedent = &g_array_index(field->precedents, at_precedent, i);
-        if (precedent->config->space == points && precedent->rank < PRECEDENTS)
-            add(pool, at_config_copy(precedent->config));
+        if (precedent->config->space != points || precedent->rank >= PRECEDENTS)
+            continue;
+        add(pool, at_config_copy(precedent->config));
+        if (archive->learnt) /* some of its knobs suit its own shape alone */
+            add(pool,
+                at_cross(precedent->config, at_archive_sample(archive, 0)->config, field->rand));
     }
     for (guint i = 0; archive->learnt && i < MUTANTS + 4 * field->width; i++)
         at_pool_add_mutants(pool, at_archive_pick(archive, field->rand),

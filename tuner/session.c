@@ -40,11 +40,16 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(group, group_clear)
 static gboolean join(const at_session *s, group *g, const at_workload *workload, GError **error) {
     member *m = &g->members[g->count++];
     m->problem = at_problem_new(workload, &s->station->setting, s->template_files, error);
-    m->default_config = m->problem ? at_spaces_default(m->problem->spaces, error) : NULL;
-    m->known = m->default_config && at_campaign_log(s->campaign, &g->log, error)
+    m->known = m->problem && at_campaign_log(s->campaign, &g->log, error)
                    ? at_lookup(g->log, m->problem, error)
                    : NULL;
-    m->evaluator = m->known ? at_kernel_evaluator_new(s->station, m->problem, error) : NULL;
+    if (!m->known)
+        return FALSE;
+    m->default_config = m->known->origin == AT_DEFAULT
+                            ? at_config_copy(m->known->trial->config)
+                            : at_spaces_default(m->problem->spaces, error);
+    m->evaluator =
+        m->default_config ? at_kernel_evaluator_new(s->station, m->problem, error) : NULL;
     if (m->evaluator)
         g->jobs[g->count - 1] = (at_job){&m->problem->key, m->problem, m->evaluator,
                                          m->default_config, m->known->trial->config};

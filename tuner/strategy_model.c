@@ -88,14 +88,27 @@ static at_candidate *find_best(const ballot *b, wanted_build wanted, guint64 bui
     return best;
 }
 
-/* Proposes it, and returns it; or NULL. */
-static const at_candidate *take_best(ballot *b, wanted_build wanted, guint64 build) {
-    at_candidate *best = find_best(b, wanted, build);
+/* Proposes `best`, which may be NULL, and returns it; or NULL. */
+static const at_candidate *take(ballot *b, at_candidate *best) {
     if (!best || !at_field_propose(b->model->field, at_config_copy(best->sample->config)))
         return NULL;
     at_candidate_assume(best);
     best->promise = -1;
     return best;
+}
+
+static const at_candidate *take_best(ballot *b, wanted_build wanted, guint64 build) {
+    return take(b, find_best(b, wanted, build));
+}
+
+/* The one that the precedents speak for most, however little there is to learn from it. */
+static const at_candidate *take_advice(ballot *b) {
+    at_candidate *best = NULL;
+    for (guint i = 0; i < b->candidates->len; i++) {
+        at_candidate *c = g_ptr_array_index(b->candidates, i);
+        best = !best || c->prior > best->prior ? c : best;
+    }
+    return take(b, best);
 }
 
 /* As many settings as take about half the time that their build does. */
@@ -106,14 +119,17 @@ static guint trials_per_build(const at_field *field) {
     return (guint)CLAMP(count, 1, MOST_PER_BUILD);
 }
 
-static void fill_round(ballot *b) {
+static void fill_round(ballot *b, gboolean has_news) {
     const at_field *field = b->model->field;
     const at_candidate *leader = find_best(b, NEW_BUILD, 0);
     if (leader) /* its neighbours may promise more still */
         nominate_mutants(b, leader->sample->config, AT_ALL_KNOBS, NEIGHBOURS);
     guint per_build = trials_per_build(field), builds = 0;
-    for (const at_candidate *first; builds < field->width && (first = take_best(b, NEW_BUILD, 0));
-         builds++) {
+    for (; builds < field->width; builds++) {
+        const at_candidate *first =
+            has_news && !builds ? take_advice(b) : take_best(b, NEW_BUILD, 0);
+        if (!first)
+            break;
         if (per_build > 1)
             nominate_mutants(b, first->sample->config, first->sample->config->space->runtime_knobs,
                              SETTINGS);
@@ -124,13 +140,15 @@ static void fill_round(ballot *b) {
         i++;
 }
 
-static void heed_precedents(model *m) {
+/* Returns whether there were new ones. */
+static gboolean heed_precedents(model *m) {
     if (m->precedents == m->field->precedents)
-        return;
+        return FALSE;
     g_array_unref(m->precedents);
     m->precedents = g_array_ref(m->field->precedents);
     for (guint i = 0; i < m->surrogates->len; i++)
         at_surrogate_advise(g_ptr_array_index(m->surrogates, i), m->precedents, m->field->rand);
+    return m->precedents->len > 0;
 }
 
 static void propose(void *state, at_field *field) {
@@ -140,7 +158,7 @@ static void propose(void *state, at_field *field) {
         at_field_propose_openings(field);
         return;
     }
-    heed_precedents(m);
+    gboolean has_news = heed_precedents(m);
     g_autoptr(GPtrArray) pools = g_ptr_array_new_with_free_func((GDestroyNotify)at_pool_free);
     g_autoptr(GPtrArray) candidates = g_ptr_array_new_with_free_func(g_free);
     ballot b = {m, pools, candidates};
@@ -150,7 +168,7 @@ static void propose(void *state, at_field *field) {
         g_ptr_array_add(pools, at_pool_gather(field, i, at_surrogate_archive(surrogate)));
         nominate(&b, i, 0);
     }
-    fill_round(&b);
+    fill_round(&b, has_news);
 }
 
 const at_strategy at_strategy_model = {"model", start, propose, learn, finish};

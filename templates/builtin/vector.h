@@ -11,6 +11,8 @@
 /* For a loop whose count is a constant once its function is inlined. */
 #if defined(__clang__)
 #define UNROLL _Pragma("clang loop unroll(full)")
+/* When such a loop runs once, clang may pass the hint on to the loop around it, and complain. */
+#pragma clang diagnostic ignored "-Wpass-failed"
 #else
 #define UNROLL _Pragma("GCC unroll 64")
 #endif
