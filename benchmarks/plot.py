@@ -37,6 +37,6 @@ def save(path: Path, panels: Sequence[Panel], columns: int = 1) -> None:
         axes.set(title=panel.title, xlabel=panel.x_label, ylabel=panel.y_label, ylim=panel.y_range)
         axes.set_xscale("log" if panel.log_x else "linear")
         axes.grid(alpha=0.3)
-        axes.legend(loc="lower right")
+        axes.legend(loc="best")
     with mpl.rc_context({"svg.fonttype": "none", "svg.hashsalt": "autotune"}):
         figure.savefig(path, metadata={"Date": None, "Creator": None})
