@@ -146,6 +146,44 @@ TEST(command, quantised_values_round_to_even_and_saturate) {
         ==, "1 1 3 51 3 101 1 -49 -1 -99 63 127 -65 -128 ");
 }
 
+/* Each pixel and each tap is at one end of its range, in all channels alike. */
+static const char extreme_caller[] =
+    "#include \"k.h\"\n#include <math.h>\n#include <stdlib.h>\n"
+    "int8_t in[144][C], weights[8][C][9], out[100][8];\n"
+    "int main(void) {\n"
+    "  void *packed = aligned_alloc(64, k_packed_size()), *work = aligned_alloc(64, "
+    "k_workspace_size());\n"
+    "  float s = 1.0f / (9 * 256 * C), scales[] = {1, 1, 1, s, s, s, s, s, s, s, s};\n"
+    "  for (int round = 0; round < 400; round++) {\n"
+    "    int zero = round % 2 ? 127 : -128;\n"
+    "    for (int i = 0; i < 144 + 72; i++)\n"
+    "      for (int c = 0, v = round > 1 && rand() % 2 ? 127 : -128; c < C; c++)\n"
+    "        *(i < 144 ? &in[i][c] : &weights[i % 8][c][i % 9]) = v;\n"
+    "    k_pack(**weights, packed);\n"
+    "    k(*in, packed, NULL, scales, (int32_t[]){zero, 0, 0}, *out, work);\n"
+    "    for (int i = 0; i < 800; i++) {\n"
+    "      int sum = 0, p = i / 8;\n"
+    "      for (int t = 0; t < 9; t++)\n"
+    "        sum += C * (in[(p / 10 + t / 3) * 12 + p % 10 + t % 3][0] - zero) * weights[i % "
+    "8][0][t];\n"
+    "      if (out[p][i % 8] != fminf(127, rintf(sum * s))) return 1;\n"
+    "    }\n  }\n}\n";
+
+/* On both sides of the depths at which a larger patch would overflow. */
+TEST(command, quantised_winograd_is_exact_at_the_ends_of_the_range) {
+    write_file("main.c", extreme_caller);
+    for (int channels = 114; channels < 500; channels *= 2)
+        for (int more = 0; more < 4; more += 3) {
+            const char *workload = format("--task conv2d --shape h=12,w=12,ci=%d,co=8,k=3 --dtype "
+                                          "i8 --threads 1 --target 'llvm -mcpu=generic'",
+                                          channels + more);
+            const json_t *answer =
+                succeed("autotune emit %s --name k -o k.o --json", workload)->json;
+            g_assert_cmpstr(json_text_at(answer, "template"), ==, "winograd");
+            succeed("cc -DC=%d main.c k.o -lm && ./a.out", channels + more);
+        }
+}
+
 TEST(command, emitting_is_reproducible_and_keeps_text_as_text) {
     const char *command = "autotune emit --task conv2d --cflags '-DX=*/oops/*' -o k.c";
     succeed("%s && touch -d 2001-01-01 k.c && %s && ! find k.c -newer k.h | grep .", command,

@@ -144,6 +144,7 @@ TEST(kernels, awkward_shapes) {
         {"conv2d", "n=2,h=23,w=71,ci=3,co=19,k=3,stride=2,pad=1", "nchw", .epilogue = "bias"},
         {"conv2d", "h=7,w=101,ci=2,co=7,k=2,stride=1:3,dilation=2,pad=0:3:1:2", "nchw"},
         {"conv2d", "h=12,w=13,ci=24,co=32,k=3,pad=1,groups=8", .epilogue = "bias"},
+        {"conv2d", "h=13,w=15,ci=37,co=21,k=3,pad=1", NULL, "i8", "bias"},
         {"batch_matmul", "b=3,m=5,n=37,k=41"},
         {"dense", "m=1,n=1,k=4099", .epilogue = "relu"},
     };

@@ -28,7 +28,7 @@ typedef int32_t cell __attribute__((may_alias, aligned(1)));
 #if CELL_VALUES == 4
 typedef int8_t cell_value;
 #elif CELL_VALUES == 2
-typedef int16_t cell_value;
+typedef int16_t cell_value __attribute__((may_alias));
 #else
 typedef int32_t cell_value;
 #endif
@@ -54,7 +54,7 @@ INLINE sum_vec multiply_add(sum_vec sums, sum_vec x, const cell *b) {
     /* As one statement, or the compiler puts off the additions and spills the products. */
     __asm__("vpmaddwd %3, %2, %1; vpaddd %1, %0, %0" : "+v"(sums), "=&v"(x) : "v"(x), "v"(y));
 #else
-    sums += x * y;
+    sums = (ivec)((uvec)sums + (uvec)x * (uvec)y);
 #endif
     return sums;
 }
@@ -71,6 +71,19 @@ INLINE ivec load_input_cells(const operands *o, idx at, idx count) {
 }
 #endif
 #endif
+
+/* A whole vector of values that a cell can hold as they are. */
+INLINE void store_as_cell_values(cell_value *to, vec values) {
+#if !INT8
+    vec_store(to, values);
+#elif CELL_VALUES == 2
+    typedef int16_t words __attribute__((vector_size(2 * VECTOR_LANES)));
+    words narrow = __builtin_convertvector(ivec_from_vec(values), words);
+    __builtin_memcpy(to, &narrow, sizeof narrow);
+#else
+    vec_store((float *)(void *)to, (vec)ivec_from_vec(values));
+#endif
+}
 
 /* Stores what load_input gave, as the values of cells. */
 INLINE void store_cell_values(const operands *o, cell_value *to, vec input, idx count) {

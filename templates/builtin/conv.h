@@ -24,9 +24,11 @@ static void run_team(const void *operands);
 #include "conv_f32.h"
 #endif
 
-/* How many lanes of a vector are in use, if it starts at element `first` of `count`. */
+/* How many lanes are in use, of the vector that starts at element `first` of `count`. As one of two
+ * constants, it needs no call to copy that many bytes. */
 INLINE idx lanes_from(idx first, idx count) {
-    return count % VECTOR_LANES ? lesser(VECTOR_LANES, count - first) : VECTOR_LANES;
+    return count % VECTOR_LANES && first + VECTOR_LANES > count ? count % VECTOR_LANES
+                                                                : VECTOR_LANES;
 }
 
 /* `co` counts over all groups, and `ci` within one. */

@@ -44,7 +44,7 @@
 #pragma autotune let WEIGHT_CYCLES = GROUPS * GROUP_WEIGHTS * COLUMN_SHARE / 16 *                  \
     (BLOCK_PANELS * PANEL_DEPTH * NR > 150000 ? BLOCKS : 1)
 #pragma autotune let SPILLS = BLOCK_TILES * MR * CI / CELL_VALUES + PART_FLOATS > 100000 || BLOCK_WEIGHTS > 100000
-#pragma autotune let PRODUCT_CYCLES = SEGMENTS * (RUN + 1) * STEP_CYCLES * (CELL_VALUES != 2 ? 1 : MR < NV ? 1.8 : 1.5) + \
+#pragma autotune let PRODUCT_CYCLES = SEGMENTS * (RUN + 1) * STEP_CYCLES + \
     ceil_div(RUN, BLOCK_DEPTH) * (ROW_TILES * PANELS * 20 + ROWS * VECTORS * (1 + 2 * INT8) + !EVEN_WINDOWS * ROWS * PANELS * 3)
 #pragma autotune let COPY_CYCLES = BLOCK_TILES * MR * CI / CELL_VALUES / 16 + 50 + INPUT_CELLS / 8 +          \
     TURN_CYCLES * (BLOCK_PIXELS * ceil_div(CI, VECTOR_LANES) + round_up(BLOCK_TILES * MR, VECTOR_LANES) * BLOCK_PANELS * NV)
@@ -109,7 +109,8 @@ INLINE void finish_column(int rows, tile *t, int j, const operands *o, const blo
 #endif
 }
 
-/* One tile over one block of the depth. Each prefetches its share of the weights that come next. */
+/* One tile over one block of the depth. The first few share out the prefetching of the weights that
+ * come next. Any further, and it would push the present ones out of the cache. */
 INLINE void multiply_tile(int rows, int vectors, const operands *o, const block *b, idx row_tile,
                           idx job, idx from) {
     idx group = job / PANELS, panel = job % PANELS, width = (idx)vectors * VECTOR_LANES;
@@ -121,8 +122,9 @@ INLINE void multiply_tile(int rows, int vectors, const operands *o, const block 
     tile_clear(&t, rows, vectors);
     find_windows(windows, rows, b->input, row_tile, group);
     idx next = (from + depth < RUN ? depth : PANEL_DEPTH - from) * width;
+    idx asked = (row_tile - b->first_tile) * depth * PREFETCH * 64;
     idx ahead = ahead_within(o->packed, (idx)4 * GROUPS * GROUP_WEIGHTS, weights + from * width,
-                             4 * next + (row_tile - b->first_tile) * depth * PREFETCH * 64,
+                             asked < 4 * depth * width ? 4 * next + asked : 0,
                              depth * PREFETCH * 64 + (idx)4 * (SEGMENTS - 1) * RUN * width);
     for (idx segment = 0; segment < SEGMENTS; segment++)
         tile_accumulate(&t, rows, vectors, windows, segment_start(segment) + from,

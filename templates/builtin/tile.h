@@ -26,11 +26,13 @@
 #pragma autotune require PREFETCH <= ceil_div(NR, 16)
 
 /* Cycles for one step of the depth over the whole result. A cycle takes two multiply-adds and two
- * loads, and a sum is ready again after four. */
-#pragma autotune let TILE_CYCLES = max(MR * NV + 0.3 * (MR + NV), MR + NV + 1, 9) / 2.0
-#pragma autotune let LAST_CYCLES = max(LAST_MR * NV + 0.3 * (LAST_MR + NV), LAST_MR + NV + 1, 9) / 2.0
+ * loads, and a sum is ready again after four. Many weights come more slowly, from the second level.
+ */
+#pragma autotune let WEIGHT_LOADS = (FEW_WEIGHTS ? 1 : 2.7) * NV + 1
+#pragma autotune let TILE_CYCLES = max(MR * NV + 0.3 * (MR + NV), MR + WEIGHT_LOADS, 9) / 2.0
+#pragma autotune let LAST_CYCLES = max(LAST_MR * NV + 0.3 * (LAST_MR + NV), LAST_MR + WEIGHT_LOADS, 9) / 2.0
 #pragma autotune let STEP_CYCLES = ((ROW_TILES - 1) * TILE_CYCLES + LAST_CYCLES) *                 \
-    (PANELS - 1 + min(1, (LAST_NV + 0.5) / NV))
+    (PANELS - 1 + min(1, (LAST_NV + 0.5) / NV)) * (CELL_VALUES != 2 ? 1 : MR < NV ? 1.8 : 1.5)
 #pragma autotune feature TILE_SUMS = MR * NV
 
 typedef struct {
@@ -84,7 +86,6 @@ INLINE idx vector_lanes(idx panel, int vectors, int j) {
                                                    : VECTOR_LANES;
 }
 
-#if !INT8
 /* Carries vector j of each row between blocks of the depth, through rows that lie `pitch` apart:
  * adds what they hold if `resumes`, and leaves the sums there if `pauses`, which it returns. */
 INLINE int tile_carry(tile *t, int rows, int j, float *held, idx pitch, idx lanes, int resumes,
@@ -92,16 +93,15 @@ INLINE int tile_carry(tile *t, int rows, int j, float *held, idx pitch, idx lane
     if (resumes) {
         UNROLL
         for (int i = 0; i < rows; i++)
-            t->sums[i][j] += vec_load_first(held + i * pitch, lanes);
+            t->sums[i][j] += (sum_vec)vec_load_first(held + i * pitch, lanes);
     }
     if (pauses) {
         UNROLL
         for (int i = 0; i < rows; i++)
-            vec_store_first(held + i * pitch, t->sums[i][j], lanes);
+            vec_store_first(held + i * pitch, (vec)t->sums[i][j], lanes);
     }
     return pauses;
 }
-#endif
 
 #define WITH_TILE_SIZE(routine, is_last_row_tile, is_last_panel, ...)                              \
     WITH_SIZES(routine, MR, LAST_MR, is_last_row_tile, NV, LAST_NV, is_last_panel, __VA_ARGS__)

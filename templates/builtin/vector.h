@@ -61,6 +61,7 @@ INLINE place_in_tile nth_in_tile(int n, int rows, int columns) {
 typedef float vec __attribute__((vector_size(4 * VECTOR_LANES)));
 typedef float vec_unaligned __attribute__((vector_size(4 * VECTOR_LANES), aligned(4), may_alias));
 typedef int32_t ivec __attribute__((vector_size(4 * VECTOR_LANES)));
+typedef uint32_t uvec __attribute__((vector_size(4 * VECTOR_LANES)));
 
 INLINE vec vec_splat(float value) {
     return value - (vec){0};

@@ -5,18 +5,23 @@
  *
  * Along an axis, the outputs of a patch lie GAP apart and its inputs STEP apart, which covers
  * dilation. With a stride, the taps fall into PHASES interleaved filters of stride 1, which add
- * to the depth. A phase that is one tap short is zero at infinity, and is left out there. */
+ * to the depth. A phase that is one tap short is zero at infinity, and is left out there.
+ *
+ * Quantised values are transformed to 16 bits, and the result is exact. That halves the speed of a
+ * target that multiplies four bytes in a lane, so those keep to direct convolution. */
 #pragma autotune task conv2d
-#pragma autotune require !INT8
 
 #include "planes.h"
 #include "winograd_transforms.h"
+
+#pragma autotune require CELL_VALUES < 4
 
 /* Groups that would leave lanes empty are bundled into one, whose filters are zero between them. */
 #pragma autotune let BUNDLE_GROUPS = gcd(GROUPS, max(1, VECTOR_LANES / max(GROUP_CI, GROUP_CO)))
 #pragma autotune let BUNDLES = GROUPS / BUNDLE_GROUPS
 #pragma autotune let BUNDLE_CI = BUNDLE_GROUPS * GROUP_CI
 #pragma autotune let BUNDLE_CO = BUNDLE_GROUPS * GROUP_CO
+#pragma autotune let BUNDLE_CELLS = ceil_div(BUNDLE_CI, CELL_VALUES)
 
 #pragma autotune let GAP_H = DILATION_H / gcd(STRIDE_H, DILATION_H)
 #pragma autotune let GAP_W = DILATION_W / gcd(STRIDE_W, DILATION_W)
@@ -26,12 +31,12 @@
 #pragma autotune let PHASES_H = PATCH_H == 1 ? KH : min(KH, STRIDE_H * GAP_H / DILATION_H)
 #pragma autotune let TAPS_H = ceil_div(KH, PHASES_H)
 #pragma autotune let SIZE_H = PATCH_H + TAPS_H - 1
-#pragma autotune require SIZE_H <= 9 && (PATCH_H == 1 || TAPS_H > 1)
+#pragma autotune require SIZE_H <= MOST_POINTS && (PATCH_H == 1 || TAPS_H > 1)
 #pragma autotune knob PATCH_W 1..min(8, ceil_div(OW, GAP_W)) default 4
 #pragma autotune let PHASES_W = PATCH_W == 1 ? KW : min(KW, STRIDE_W * GAP_W / DILATION_W)
 #pragma autotune let TAPS_W = ceil_div(KW, PHASES_W)
 #pragma autotune let SIZE_W = PATCH_W + TAPS_W - 1
-#pragma autotune require SIZE_W <= 9 && (PATCH_W == 1 || TAPS_W > 1)
+#pragma autotune require SIZE_W <= MOST_POINTS && (PATCH_W == 1 || TAPS_W > 1)
 #pragma autotune require PATCH_H * PATCH_W > 1
 
 #pragma autotune let STEP_H = STRIDE_H * GAP_H
@@ -41,10 +46,18 @@
 #pragma autotune let PATCHES_H = GAP_H * ceil_div(OH, GAP_H * PATCH_H)
 #pragma autotune let PATCHES_W = GAP_W * ceil_div(OW, GAP_W * PATCH_W)
 #pragma autotune let POINTS = SIZE_H * SIZE_W
-#pragma autotune let DEPTH = PHASES_H * PHASES_W * BUNDLE_CI
-#pragma autotune let LINE_DEPTH = ((SIZE_W - 1) * PHASES_W + LONG_PHASES_W) * BUNDLE_CI
+#pragma autotune let DEPTH = PHASES_H * PHASES_W * BUNDLE_CELLS
+#pragma autotune let LINE_DEPTH = ((SIZE_W - 1) * PHASES_W + LONG_PHASES_W) * BUNDLE_CELLS
 #pragma autotune let TOTAL_DEPTH = ((SIZE_H - 1) * PHASES_H + LONG_PHASES_H) * LINE_DEPTH
 
+#if INT8
+/* A transformed filter must fit in 16 bits: the point 2 weighs its taps 1, 2, 4... And the sum must
+ * fit in what the transforms' scale leaves of 32 bits, which is one less for each point past 3. */
+#pragma autotune require (SIZE_H > 4 ? (1 << TAPS_H) - 1 : TAPS_H) * (SIZE_W > 4 ? (1 << TAPS_W) - 1 : TAPS_W) <= 255
+#pragma autotune let LOST_BITS = (SIZE_H > 1) * max(1, SIZE_H - 3) + (SIZE_W > 1) * max(1, SIZE_W - 3)
+#pragma autotune require KH * KW * GROUP_CI * 255 * 128 < 1 << (31 - LOST_BITS)
+#pragma autotune let PIECES = 1
+#else
 /* Each further point multiplies the rounding error by about 1.6, and a sum's error grows with the
  * root of its length, so long sums are formed in pieces. The bound keeps the result within half the
  * tolerance, which is a share of the largest output: about 4, unless a clamp makes it less. */
@@ -54,6 +67,7 @@
 #pragma autotune require LONGEST_SUM > min(DEPTH, 48)
 #pragma autotune let PIECES = DEPTH < LONGEST_SUM ? 1 : ceil_div(DEPTH, LONGEST_SUM - DEPTH / LONGEST_SUM)
 #pragma autotune require 1 <= PIECES <= BUNDLE_CI && DEPTH / PIECES + PIECES <= LONGEST_SUM + 1
+#endif
 
 #pragma autotune let ROWS = N * PATCHES_H * PATCHES_W
 #pragma autotune let COLUMNS = BUNDLE_CO
@@ -74,7 +88,7 @@
 
 /* A patch's transformed input is [point][phase][channel], and its products [point][channel of the
  * panel]. An odd number of cache lines for each keeps a tile's rows in different cache sets. */
-#pragma autotune let POINT_FLOATS = round_up(DEPTH - BUNDLE_CI, VECTOR_LANES) + round_up(BUNDLE_CI, VECTOR_LANES)
+#pragma autotune let POINT_FLOATS = round_up(DEPTH - BUNDLE_CELLS, VECTOR_LANES) + round_up(BUNDLE_CELLS, VECTOR_LANES)
 #pragma autotune let DATA_FLOATS = (ceil_div(POINTS * POINT_FLOATS, 16) | 1) * 16
 #pragma autotune let PRODUCT_FLOATS = (ceil_div(POINTS * NR, 16) | 1) * 16
 
@@ -100,7 +114,7 @@
     (COLD_CACHE ? 2.5 : BUNDLES * BUNDLE_FLOATS > 6000000 ? 3.5 : 5)
 #pragma autotune let PRODUCT_CYCLES = BUNDLES * ROW_SHARE * COLUMN_SHARE *                          \
     (TOTAL_DEPTH * STEP_CYCLES + POINTS * PIECES * (ROW_TILES * PANELS * 10 * PHASES_H + ROWS * VECTORS))
-#pragma autotune let TRANSFORM_CYCLES = ROWS * ROW_SHARE * POINTS * (1.5 + 0.15 * (SIZE_H + SIZE_W) + TURN_CYCLES) * \
+#pragma autotune let TRANSFORM_CYCLES = ROWS * ROW_SHARE * POINTS * (1.5 + 2.5 * INT8 + 0.15 * (SIZE_H + SIZE_W) + TURN_CYCLES) * \
     (ceil_div(BUNDLES * COLUMN_SHARE, 1) * PHASES_H * PHASES_W * (ceil_div(BUNDLE_CI, VECTOR_LANES) + 0.5) + \
      BUNDLES * COLUMN_SHARE * VECTORS * 0.7)
 #pragma autotune estimate PIXEL_TEAM_CYCLES + (PART_FLOATS > CACHE_FLOATS ? 1.5 : 1) * TRANSFORM_CYCLES +      \
@@ -125,7 +139,7 @@ typedef struct {
 /* One phase of the filters from one input channel to a vector of output channels. `to` is where
  * depth 0 of the first point goes, and `width` the floats in a step of the depth. */
 NOINLINE void pack_phase(const filter_matrices *g, vec taps[TAPS_H][TAPS_W], idx py, idx px, idx ci,
-                         float *to, idx width) {
+                         cell *to, idx width) {
     for (idx i = 0; i < SIZE_H && py < phases_h(i); i++) {
         vec row[TAPS_W] = {0};
         for (idx ky = 0; ky < TAPS_H; ky++)
@@ -135,14 +149,15 @@ NOINLINE void pack_phase(const filter_matrices *g, vec taps[TAPS_H][TAPS_W], idx
             vec sum = {0};
             for (idx kx = 0; kx < TAPS_W; kx++)
                 sum += g->columns[j][kx] * row[kx];
-            if (px < phases_w(j))
-                vec_store(to + ((py * phases_w(j) + px) * BUNDLE_CI + ci) * width, sum);
-            to += phases_h(i) * phases_w(j) * BUNDLE_CI * width;
+            idx k = (py * phases_w(j) + px) * BUNDLE_CELLS + ci / CELL_VALUES;
+            for (idx lane = 0; lane < VECTOR_LANES && px < phases_w(j); lane++)
+                ((cell_value *)(to + k * width + lane))[ci % CELL_VALUES] = (cell_value)sum[lane];
+            to += phases_h(i) * phases_w(j) * BUNDLE_CELLS * width;
         }
     }
 }
 
-NOINLINE void gather_phase(const float *weights, idx bundle, idx co, idx ci, idx py, idx px,
+NOINLINE void gather_phase(const element *weights, idx bundle, idx co, idx ci, idx py, idx px,
                            vec taps[TAPS_H][TAPS_W]) {
     ivec in_group = {0};
     for (idx lane = 0; lane < VECTOR_LANES; lane++)
@@ -157,17 +172,18 @@ NOINLINE void gather_phase(const float *weights, idx bundle, idx co, idx ci, idx
 }
 
 /* [bundle][panel][point][phase][ci][the panel's channels]: the order in which they are used. */
-void pack(const float *weights, void *packed) {
+void pack(const element *weights, void *packed) {
     filter_matrices g;
     derive_filter_matrix(g.rows, SIZE_H, TAPS_H);
     derive_filter_matrix(g.columns, SIZE_W, TAPS_W);
-    float *to = packed;
+    cell *to = packed;
     for (idx job = 0; job < COLUMN_JOBS; job++) {
         idx panel = job % PANELS, width = (idx)panel_vectors(panel) * VECTOR_LANES;
-        for (idx k = 0; k < DEPTH; k++)
+        for (idx k = 0; k < (idx)DEPTH * CELL_VALUES; k++)
             for (idx column = 0; column < width; column += VECTOR_LANES) {
-                idx ci = k % BUNDLE_CI, py = k / BUNDLE_CI / PHASES_W,
-                    px = k / BUNDLE_CI % PHASES_W;
+                idx phase = k / CELL_VALUES / BUNDLE_CELLS,
+                    ci = k - phase * BUNDLE_CELLS * CELL_VALUES;
+                idx py = phase / PHASES_W, px = phase % PHASES_W;
                 vec taps[TAPS_H][TAPS_W];
                 gather_phase(weights, job / PANELS, panel * NR + column, ci, py, px, taps);
                 pack_phase(&g, taps, py, px, ci, to + column, width);
@@ -186,14 +202,24 @@ void pack(const float *weights, void *packed) {
 
 /* A narrow bundle touches one cache line in each pixel, which no hardware prefetcher follows. So
  * it asks for the lines of the bundles to come. */
-INLINE void prefetch_later_bundle(const float *pixel) {
+INLINE void prefetch_later_bundle(const element *pixel) {
     if (!NCHW && BUNDLE_CI <= 16 && CI > 32)
         prefetch(pixel, 128);
 }
 
-INLINE vec load_pixel(const float *pixel, idx lanes) {
-    prefetch_later_bundle(pixel);
-    return vec_load_first(pixel, lanes);
+/* Where a window's pixels are: at `start` in the input, or else in its turned copy. That place
+ * holds the image from row `skipped` on. */
+typedef struct {
+    const float *turned;
+    idx start, skipped;
+} source;
+
+INLINE vec load_pixel(const operands *o, source s, idx y, idx x, idx c) {
+    idx at = s.start + ((y - s.skipped) * W + x) * PITCH + c, lanes = lanes_from(c, BUNDLE_CI);
+    if (NCHW)
+        return vec_load_first(s.turned + at, lanes);
+    prefetch_later_bundle(o->input + at);
+    return load_input(o, at, lanes);
 }
 
 INLINE void store_pixel(const operands *o, idx at, vec value, idx lanes) {
@@ -213,12 +239,10 @@ INLINE place patch_place(uint32_t patch) {
                    (idx)column / GAP_W * GAP_W * PATCH_W + column % GAP_W};
 }
 
-/* Transforms the window whose corner is at (top, left), for the channels of a bundle. `rows` holds
- * the image from row `skipped` on. A last vector that is not full spills zeros, which the next
- * phase overwrites. */
-INLINE void transform_window(const float *rows, idx skipped, idx top, idx left, float *to) {
+/* Transforms the window whose corner is at (top, left), for the channels of a bundle. A last vector
+ * that is not full spills over, into what the next phase overwrites or zero weights meet. */
+INLINE void transform_window(const operands *o, source s, idx top, idx left, cell_value *to) {
     for (idx c = 0; c < BUNDLE_CI; c += VECTOR_LANES) {
-        idx lanes = lanes_from(c, BUNDLE_CI);
         vec half[SIZE_W][SIZE_H];
         EACH_LINE
         for (idx i = 0; i < SIZE_H; i++) {
@@ -227,9 +251,7 @@ INLINE void transform_window(const float *rows, idx skipped, idx top, idx left, 
             UNROLL
             for (idx j = 0; j < SIZE_W; j++) {
                 idx x = left + j * STEP_W;
-                d[j] = (size_t)y >= H || (size_t)x >= W
-                           ? vec_splat(0)
-                           : load_pixel(rows + ((y - skipped) * W + x) * PITCH + c, lanes);
+                d[j] = (size_t)y >= H || (size_t)x >= W ? vec_splat(0) : load_pixel(o, s, y, x, c);
             }
             transform_data(d, SIZE_W);
             UNROLL
@@ -241,16 +263,19 @@ INLINE void transform_window(const float *rows, idx skipped, idx top, idx left, 
             transform_data(half[j], SIZE_H);
             UNROLL
             for (idx i = 0; i < SIZE_H; i++)
-                vec_store(to + (i * SIZE_W + j) * POINT_FLOATS + c, half[j][i]);
+                store_as_cell_values(to + (i * SIZE_W + j) * POINT_FLOATS * CELL_VALUES + c,
+                                     half[j][i]);
         }
     }
 }
 
-NOINLINE void transform_patch(const float *rows, idx skipped, place p, float *data) {
+NOINLINE void transform_patch(const operands *shared, const source *from, place p, float *data) {
+    const operands o = *shared;
+    const source s = *from;
     for (idx phase = 0; phase < (idx)PHASES_H * PHASES_W; phase++) {
         idx top = p.y * STRIDE_H - PAD_TOP + phase / PHASES_W * DILATION_H;
         idx left = p.x * STRIDE_W - PAD_LEFT + phase % PHASES_W * DILATION_W;
-        transform_window(rows, skipped, top, left, data + phase * BUNDLE_CI);
+        transform_window(&o, s, top, left, (cell_value *)(data + phase * BUNDLE_CELLS));
     }
 }
 
@@ -278,34 +303,32 @@ static void transform_input(const operands *o, span patches, idx bundle, float *
                                        (together - 1) * W + right - left, bundle * BUNDLE_CI,
                                        BUNDLE_CI},
                               turned + (y * W + left) * PITCH, PITCH, 0);
-        const float *image = turned;
+        source s = {turned, 0, skipped};
 #else
-        const float *image = o->input + p.image * H * W * CI + bundle * BUNDLE_CI;
-        idx skipped = 0;
-        (void)turned;
+        source s = {turned, p.image * H * W * CI + bundle * BUNDLE_CI, 0};
 #endif
         for (idx i = 0; i < count; i++)
-            transform_patch(image, skipped, patch_place((uint32_t)(patch + i)),
+            transform_patch(o, &s, patch_place((uint32_t)(patch + i)),
                             data + (patch + i - patches.first) * DATA_FLOATS);
     }
 }
 
-INLINE void multiply_tile(int rows, int vectors, const float *data, const float *filters, idx runs,
+INLINE void multiply_tile(int rows, int vectors, const float *data, const cell *filters, idx runs,
                           idx depth, idx ahead, float *products) {
-    const float *patches[MR];
+    const cell_value *patches[MR];
     UNROLL
     for (int i = 0; i < rows; i++)
-        patches[i] = data + (idx)i * DATA_FLOATS;
+        patches[i] = (const cell_value *)(data + (idx)i * DATA_FLOATS);
     NO_UNROLL
     for (idx piece = 0; piece < PIECES; piece++) {
         span k = share(depth, PIECES, piece);
         tile t;
         tile_clear(&t, rows, vectors);
         for (idx run = 0; run < runs; run++)
-            tile_accumulate(&t, rows, vectors, patches, run * PHASES_W * BUNDLE_CI + k.first,
-                            filters + (run * depth + k.first) * vectors * VECTOR_LANES,
-                            k.end - k.first,
-                            ahead + k.first * (PREFETCH * 64 - (idx)vectors * VECTOR_LANES * 4));
+            tile_accumulate(
+                &t, rows, vectors, patches, (run * PHASES_W * BUNDLE_CELLS + k.first) * CELL_VALUES,
+                filters + (run * depth + k.first) * vectors * VECTOR_LANES, k.end - k.first,
+                ahead + k.first * (PREFETCH * 64 - (idx)vectors * VECTOR_LANES * 4));
         UNROLL
         for (int j = 0; j < vectors; j++)
             tile_carry(&t, rows, j, products + (idx)j * VECTOR_LANES, PRODUCT_FLOATS, VECTOR_LANES,
@@ -314,12 +337,12 @@ INLINE void multiply_tile(int rows, int vectors, const float *data, const float 
 }
 
 /* Tile `index` of a block at one point. Each prefetches its share of a later point's filters. */
-INLINE void multiply_point(const float *data, const float *packed, const float *filters, idx index,
+INLINE void multiply_point(const float *data, const cell *packed, const cell *filters, idx index,
                            int is_last, idx point, idx panel, float *products) {
     idx i = (uint32_t)point / SIZE_W, j = (uint32_t)point % SIZE_W;
-    idx runs = phases_h(i), depth = phases_w(j) * BUNDLE_CI;
+    idx runs = phases_h(i), depth = phases_w(j) * BUNDLE_CELLS;
     idx width = (idx)panel_vectors(panel) * VECTOR_LANES;
-    filters += (i * PHASES_H * LINE_DEPTH + runs * j * PHASES_W * BUNDLE_CI) * width;
+    filters += (i * PHASES_H * LINE_DEPTH + runs * j * PHASES_W * BUNDLE_CELLS) * width;
     idx ahead = ahead_within(packed, (idx)4 * BUNDLES * BUNDLE_FLOATS, filters,
                              LEAD * DEPTH * width * 4 + index * depth * PREFETCH * 64,
                              depth * (PREFETCH * 64 + 4 * (runs - 1) * width));
@@ -328,8 +351,8 @@ INLINE void multiply_point(const float *data, const float *packed, const float *
                    ahead, products + index * MR * PRODUCT_FLOATS + point * NR);
 }
 
-NOINLINE void multiply_panel(const float *data, const float *packed, const float *filters,
-                             span tiles, idx panel, float *products) {
+NOINLINE void multiply_panel(const float *data, const cell *packed, const cell *filters, span tiles,
+                             idx panel, float *products) {
 #pragma autotune loops ORDER
     for (idx point = 0; point < POINTS; point++)
         for (idx row_tile = tiles.first; row_tile < tiles.end; row_tile++)
@@ -344,14 +367,14 @@ NOINLINE void restore_patch(const operands *shared, const float *products, place
     for (idx c = 0; c < (idx)panel_vectors(panel) * VECTOR_LANES; c += VECTOR_LANES) {
         idx lanes = lanes_from(panel * NR + c, BUNDLE_CO),
             channel = bundle * BUNDLE_CO + panel * NR + c;
-        vec half[PATCH_H][SIZE_W];
+        product_vec half[PATCH_H][SIZE_W];
         terms t = load_terms(&o, channel, lanes);
         EACH_LINE
         for (idx j = 0; j < SIZE_W; j++) {
-            vec m[SIZE_H];
+            product_vec m[SIZE_H];
             UNROLL
             for (idx i = 0; i < SIZE_H; i++)
-                m[i] = vec_load(products + (i * SIZE_W + j) * NR + c);
+                m[i] = (product_vec)vec_load(products + (i * SIZE_W + j) * NR + c);
             transform_products(m, SIZE_H, PATCH_H);
             UNROLL
             for (idx i = 0; i < PATCH_H; i++)
@@ -363,12 +386,12 @@ NOINLINE void restore_patch(const operands *shared, const float *products, place
             UNROLL
             for (idx j = 0; j < PATCH_W; j++) {
                 idx y = p.y + i * GAP_H, x = p.x + j * GAP_W;
+                vec value = apply_terms(t, without_scale(half[i][j], SIZE_H, SIZE_W));
                 if ((PATCHES_H * PATCH_H == OH || y < OH) && (PATCHES_W * PATCH_W == OW || x < OW))
 #if NCHW
-                    vec_store(turned + (i * OW + x) * NR + c, apply_terms(t, half[i][j]));
+                    vec_store(turned + (i * OW + x) * NR + c, value);
 #else
-                    store_pixel(&o, ((p.image * OH + y) * OW + x) * CO + channel,
-                                apply_terms(t, half[i][j]), lanes);
+                    store_pixel(&o, ((p.image * OH + y) * OW + x) * CO + channel, value, lanes);
 #endif
             }
         }
@@ -405,8 +428,8 @@ static void run_block(const operands *o, span tiles, span jobs, float *data) {
         if (panel == 0 || job == jobs.first)
             transform_input(o, patches, bundle, data, turned);
         multiply_panel(data, o->packed,
-                       o->packed + bundle * BUNDLE_FLOATS + panel * TOTAL_DEPTH * NR, tiles, panel,
-                       products);
+                       (const cell *)o->packed + bundle * BUNDLE_FLOATS + panel * TOTAL_DEPTH * NR,
+                       tiles, panel, products);
         transform_output(o, patches, bundle, panel, products, turned);
     }
 }
