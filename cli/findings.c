@@ -81,11 +81,12 @@ gboolean at_findings_look_up(at_findings *f, gboolean only_tuned, GError **error
         if (!answer)
             return FALSE;
         g_ptr_array_add(f->answers, answer);
-        g_autofree char *source = at_answer_text(answer);
         gboolean is_fallback = variants > 1 && (i + 1) % variants == 0;
-        if (only_tuned && answer->origin != AT_TUNED && !is_fallback)
-            return at_fail(error, "%s %s is not tuned (%s); tune it, or leave out --exact",
-                           problem->key.task, problem->key.workload, source);
+        if (!only_tuned || answer->origin == AT_TUNED || is_fallback)
+            continue;
+        g_autofree char *source = at_answer_text(answer);
+        return at_fail(error, "%s %s is not tuned (%s); tune it, or leave out --exact",
+                       problem->key.task, problem->key.workload, source);
     }
     return TRUE;
 }

@@ -36,18 +36,14 @@ static void audit_clear(audit *a) {
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(audit, audit_clear)
 
-static const char *text_at(const json_t *key, const char *name) {
-    return json_string_value(json_object_get(key, name));
-}
-
 /* The log supplies the target, the threads and the cache mode; never the compiler or its flags. */
 static gboolean read_setting(const audit *a, const json_t *key, at_setting *s) {
     const at_setting *here = &a->here->setting;
     *s = *here;
     s->threads = (int)CLAMP(json_integer_value(json_object_get(key, "threads")), 1, AT_MAX_THREADS);
-    s->cold_cache = g_strcmp0(text_at(key, "cache"), "cold") == 0;
-    return g_strcmp0(text_at(key, "cpu"), here->cpu.model) == 0 &&
-           at_target_parse(text_at(key, "target"), &s->cpu, &s->target, NULL) &&
+    s->cold_cache = strcmp(at_json_text_at(key, "cache"), "cold") == 0;
+    return strcmp(at_json_text_at(key, "cpu"), here->cpu.model) == 0 &&
+           at_target_parse(at_json_text_at(key, "target"), &s->cpu, &s->target, NULL) &&
            at_target_check_cpu(&s->target, &s->cpu, NULL) &&
            (!a->given.target || s->target.features == here->target.features) &&
            (a->given.threads ? s->threads == here->threads : s->threads <= here->threads) &&
@@ -85,12 +81,12 @@ static json_t *describe(const at_verdict *v) {
 static gboolean verify_key(audit *a, const json_t *key, GError **error) {
     at_setting setting;
     g_autoptr(at_workload) workload =
-        at_workload_parse(text_at(key, "task"), text_at(key, "workload"), NULL);
+        at_workload_parse(at_json_text_at(key, "task"), at_json_text_at(key, "workload"), NULL);
     if (!workload || !read_setting(a, key, &setting))
         return TRUE;
     g_auto(at_verdict) verdict = {0};
     if (!at_rig_check_memory(workload, error) ||
-        !move_station(a, &setting, text_at(key, "target"), error) ||
+        !move_station(a, &setting, at_json_text_at(key, "target"), error) ||
         !at_verify(a->station, a->log, workload, a->threshold / 100, &verdict, error))
         return FALSE;
     if (verdict.trial)

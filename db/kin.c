@@ -117,6 +117,7 @@ GArray *at_log_kin(at_log *log, const at_key *key, guint most) {
             continue;
         at_kin kin = compare(log, key, p->id, (const char *const *)p->texts);
         kin.distance += apart;
+        kin.workload = p->texts[AT_PART_WORKLOAD];
         kin.apart = p->sketch.kind == ours.kind ? apart : INFINITY;
         insert_kin(all, kin, most);
     }

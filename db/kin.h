@@ -20,9 +20,10 @@ const char *at_key_part_name(at_key_part part);
 
 typedef struct {
     gint64 id;
-    guint differences; /* a bit for each part */
-    double distance;   /* 1 is like a factor of 2 in one size */
-    double apart;      /* the workloads' part of that; infinite if they are of different kinds */
+    guint differences;    /* a bit for each part */
+    double distance;      /* 1 is like a factor of 2 in one size */
+    double apart;         /* the workloads' part of that; infinite if they are of different kinds */
+    const char *workload; /* the log's, where it differs from the key's */
 } at_kin;
 
 /* Each returns an array of at_kin, the closest first. The first is quick, and has those of the same

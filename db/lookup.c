@@ -3,6 +3,7 @@
 #include "db/winner.h"
 #include "templates/default.h"
 #include "templates/walk.h"
+#include "templates/workload_list.h"
 
 #include <math.h>
 
@@ -10,6 +11,13 @@ enum { MOST_EXAMINED = 8, MOST_LENDERS = 3 };
 
 /* What suits a workload further off is as likely to harm as to help. */
 static const double farthest = 6;
+
+/* Tensors this much larger than the lender's may come from a further cache, and need prefetches and
+ * blocks that the lender did best without. Below the floor, all are in the nearest ones. */
+static const double most_growth = 4, floor_bytes = 0x1p16;
+
+/* A winner that is less far ahead of its default may owe that to noise. */
+static const double real_gain = 1.03;
 
 /* A borrowed configuration is not used if its template rates it this much worse than the default:
  * one from another target or thread count, and one from another shape. */
@@ -22,11 +30,8 @@ typedef struct {
 } inquiry;
 
 static gboolean is_current(const at_row *row, gpointer key) {
-    const at_space *space = at_key_space(key, row->template);
     gboolean current = FALSE;
-    g_autoptr(at_trial) trial = space && strcmp(space->digest, row->digest) == 0
-                                    ? at_trial_from_row(row, key, &current)
-                                    : NULL;
+    g_autoptr(at_trial) trial = at_trial_from_row(row, key, &current);
     return trial && current;
 }
 
@@ -78,53 +83,69 @@ gboolean at_lookup_vouched(at_log *log, const at_key *key, const GPtrArray *temp
 typedef struct {
     at_trial *trial; /* with the nearest values that this problem's knobs have */
     guint differences;
+    gboolean is_in_doubt; /* it did hardly better than its default */
 } loan;
 
 static void clear_loan(gpointer l) {
     at_trial_free(((loan *)l)->trial);
 }
 
-static void gather_loans(at_log *log, const at_key *key, const GArray *kin, guint most,
+static gboolean may_lend(const at_kin *kin, const at_workload *borrower) {
+    if (!(kin->differences >> AT_PART_WORKLOAD & 1))
+        return TRUE;
+    g_autoptr(at_workload) lender =
+        kin->apart <= farthest ? at_workload_parse(borrower->task->name, kin->workload, NULL)
+                               : NULL;
+    return lender && at_signature_bytes(&borrower->signature) <=
+                         most_growth * MAX(at_signature_bytes(&lender->signature), floor_bytes);
+}
+
+static void gather_loans(at_log *log, const at_problem *problem, const GArray *kin, guint most,
                          GArray *loans) {
+    const at_key *key = &problem->key;
     for (guint i = 0; i < kin->len && loans->len < most; i++) {
         const at_kin *k = &g_array_index(kin, at_kin, i);
-        g_autoptr(at_row) row = k->apart > farthest ? NULL
-                                                    : at_log_winner(log, k->id, key->tolerance,
-                                                                    has_space, (gpointer)key);
+        g_autoptr(at_row) row =
+            may_lend(k, problem->workload)
+                ? at_log_winner(log, k->id, key->tolerance, has_space, (gpointer)key)
+                : NULL;
         gboolean current = FALSE;
         loan l = {row ? at_trial_from_row(row, key, &current) : NULL, k->differences};
         if (!l.trial)
             continue;
         if (!k->differences || strcmp(row->digest, l.trial->config->space->digest) != 0)
             l.differences |= 1U << AT_PART_TEMPLATE;
+        l.is_in_doubt = row->default_cost < real_gain * at_row_best_known_cost(row);
         g_array_append_val(loans, l);
     }
 }
 
 /* Sets the answer's trial if it is tuned. */
-static gboolean read_log(at_log *log, const at_key *key, at_answer *answer, GArray *loans,
+static gboolean read_log(at_log *log, const at_problem *problem, at_answer *answer, GArray *loans,
                          GError **error) {
+    const at_key *key = &problem->key;
     begin(log);
     g_autoptr(GArray) relatives = at_log_relatives(log, key);
     g_autoptr(at_row) row = find_exact(log, relatives, key->tolerance, is_current, (gpointer)key);
     if (row)
         answer->trial = at_trial_from_row(row, key, &(gboolean){FALSE});
     else
-        gather_loans(log, key, relatives, 1, loans);
+        gather_loans(log, problem, relatives, 1, loans);
     if (!row && !loans->len) {
         g_autoptr(GArray) kin = at_log_kin(log, key, MOST_EXAMINED);
-        gather_loans(log, key, kin, MOST_LENDERS, loans);
+        gather_loans(log, problem, kin, MOST_LENDERS, loans);
     }
     return end(log, error);
 }
 
 /* Sizes that suit another shape seldom divide this one. What the estimate cannot see, such as an
- * order of loops, is still worth taking over. */
-static at_config *fit_to_shape(const at_config *foreign, const at_config *fallback) {
+ * order of loops, is still worth taking over where it paid. */
+static at_config *fit_to_shape(const loan *l, const at_config *fallback) {
+    const at_config *foreign = l->trial->config;
     g_autoptr(at_config) config = at_config_repair(foreign);
     double bound = shape_margin * at_config_rate(fallback);
     if (config && at_config_rate(config) > bound && foreign->space == fallback->space) {
-        g_autoptr(at_config) blend = at_config_copy(config);
+        g_autoptr(at_config) blend = at_config_copy(l->is_in_doubt ? fallback : config);
         at_config_take_estimated(blend, fallback);
         return at_config_repair(blend);
     }
@@ -136,7 +157,7 @@ static at_config *fit_to_shape(const at_config *foreign, const at_config *fallba
 /* A valid configuration, or NULL if the default promises more. */
 static at_config *fit(const loan *l, const at_config *fallback) {
     if (l->differences >> AT_PART_WORKLOAD & 1)
-        return fit_to_shape(l->trial->config, fallback);
+        return fit_to_shape(l, fallback);
     g_autoptr(at_config) config = at_config_repair(l->trial->config);
     if (config && l->differences >> AT_PART_THREADS & 1)
         at_config_descend(config, config->space->runtime_knobs);
@@ -165,7 +186,7 @@ at_answer *at_lookup(at_log *log, const at_problem *problem, GError **error) {
     g_autoptr(at_answer) answer = g_new0(at_answer, 1);
     g_autoptr(GArray) loans = g_array_new(FALSE, FALSE, sizeof(loan));
     g_array_set_clear_func(loans, clear_loan);
-    if (log && !read_log(log, &problem->key, answer, loans, error))
+    if (log && !read_log(log, problem, answer, loans, error))
         return NULL;
     if (answer->trial) {
         answer->recorded_cost = at_trial_best_known_cost(answer->trial);

@@ -35,6 +35,11 @@ json_t *at_json_text(const char *text) {
     return json_string(valid);
 }
 
+const char *at_json_text_at(const json_t *object, const char *name) {
+    const char *text = json_string_value(json_object_get(object, name));
+    return text ? text : "";
+}
+
 json_t *at_value_to_json(at_value value) {
     if (value.kind == AT_VALUE_WORD)
         return json_string(value.word);

@@ -57,5 +57,8 @@ json_t *at_json_number(double number);
 /* Whatever bytes `text` holds. */
 json_t *at_json_text(const char *text);
 
+/* The text of a member of `object`; empty if there is none. */
+const char *at_json_text_at(const json_t *object, const char *name);
+
 json_t *at_value_to_json(at_value value);
 gboolean at_value_from_json(const json_t *json, at_value *value);

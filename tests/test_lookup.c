@@ -119,6 +119,8 @@ TEST(lookup, other_shapes_borrow_what_is_valid_for_them) {
     g_assert_cmpstr(differs(best("--task dense")), ==, "default []");
     g_assert_cmpstr(differs(best("--task conv2d --shape h=14,w=14,ci=32,co=32,k=5")), ==,
                     "default []");
+    g_assert_cmpstr(differs(best("--task conv2d --shape h=56,w=56,ci=32,co=32,k=3,pad=1")), ==,
+                    "default []");
     /* Emitting refuses a configuration that breaks a constraint. */
     g_autoptr(GRand) rand = g_rand_new_with_seed(1);
     for (int i = 0; i < 40; i++)

@@ -65,11 +65,6 @@ static at_reading reading_of(const json_t *time, double ms_per_unit) {
     return (at_reading){AT_OK, at_value_number(value) * ms_per_unit};
 }
 
-static const char *text_at(const json_t *json, const char *key) {
-    const char *text = json_string_value(json_object_get(json, key));
-    return text ? text : "";
-}
-
 /* Milliseconds, however they are spelt, unless the unit is one of these. */
 static double ms_per(const char *unit) {
     static const struct {
@@ -84,15 +79,16 @@ static double ms_per(const char *unit) {
 }
 
 static at_reading read_t4_result(const json_t *result, const char *file_unit) {
-    const char *invalidity = text_at(result, "invalidity");
+    const char *invalidity = at_json_text_at(result, "invalidity");
     if (*invalidity && strcmp(invalidity, "correct") != 0)
         return failure(invalidity);
     const json_t *measurements = json_object_get(result, "measurements");
     for (size_t i = 0; i < json_array_size(measurements); i++) {
         const json_t *m = json_array_get(measurements, i);
-        if (g_ascii_strcasecmp(text_at(m, "name"), "time") == 0)
-            return reading_of(json_object_get(m, "value"),
-                              ms_per(*text_at(m, "unit") ? text_at(m, "unit") : file_unit));
+        if (g_ascii_strcasecmp(at_json_text_at(m, "name"), "time") == 0)
+            return reading_of(
+                json_object_get(m, "value"),
+                ms_per(*at_json_text_at(m, "unit") ? at_json_text_at(m, "unit") : file_unit));
     }
     const json_t *runs = json_object_get(json_object_get(result, "times"), "runtimes");
     double sum = 0;
@@ -104,12 +100,12 @@ static at_reading read_t4_result(const json_t *result, const char *file_unit) {
 /* A result that broke a constraint was never part of the space. */
 static gboolean read_t4(at_table *table, const json_t *json, GError **error) {
     const json_t *results = json_object_get(json, "results");
-    const char *unit = text_at(json_object_get(json, "metadata"), "timeunit"), *name = NULL;
+    const char *unit = at_json_text_at(json_object_get(json, "metadata"), "timeunit"), *name = NULL;
     json_t *first = json_object_get(json_array_get(results, 0), "configuration"), *value = NULL;
     json_object_foreach(first, name, value) g_ptr_array_add(table->names, g_strdup(name));
     for (size_t i = 0; i < json_array_size(results); i++) {
         const json_t *result = json_array_get(results, i);
-        if (strcmp(text_at(result, "invalidity"), "constraints") != 0 &&
+        if (strcmp(at_json_text_at(result, "invalidity"), "constraints") != 0 &&
             !add_row(table, json_object_get(result, "configuration"), read_t4_result(result, unit),
                      error))
             return FALSE;
@@ -125,7 +121,7 @@ static gboolean read_cache(at_table *table, const json_t *json, GError **error) 
     const char *key = NULL;
     json_object_foreach(cache, key, entry) {
         at_reading reading = json_object_get(entry, "__error__")
-                                 ? failure(text_at(entry, "__error__"))
+                                 ? failure(at_json_text_at(entry, "__error__"))
                                  : reading_of(json_object_get(entry, "time"), 1);
         if (!add_row(table, entry, reading, error))
             return FALSE;
