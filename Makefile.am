@@ -1,4 +1,4 @@
-AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) $(CORE_CFLAGS) $(TOOLS_CFLAGS)
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) $(CORE_CFLAGS) $(TOOLS_CFLAGS) $(LAB_CFLAGS)
 AM_CFLAGS = -std=c11 -fopenmp-simd -fno-semantic-interposition -Wall -Wextra -Wshadow \
 	-Wstrict-prototypes -Wmissing-prototypes -Wno-missing-field-initializers
 ACLOCAL_AMFLAGS = -I build-aux
@@ -30,15 +30,17 @@ libcore_la_SOURCES = \
 	templates/walk.h templates/workload.c templates/workload.h templates/workload_list.c \
 	templates/workload_list.h measure/builder.c measure/builder.h measure/cache.c \
 	measure/cache.h measure/compiler.c measure/compiler.h measure/connection.c \
-	measure/connection.h measure/cores.c measure/cores.h measure/evaluator.h measure/harness.c \
-	measure/harness.h measure/kernel_evaluator.c measure/kernel_evaluator.h measure/process.c \
-	measure/process.h measure/replay_evaluator.c measure/replay_evaluator.h measure/rig.c \
-	measure/rig.h measure/scratch.c measure/scratch.h measure/station.c measure/station.h \
-	db/baseline.c db/baseline.h db/devices.c db/devices.h db/kin.c db/kin.h db/log.c db/log.h \
-	db/lookup.c db/lookup.h db/neighbours.c db/neighbours.h db/recorder.c db/recorder.h \
-	db/row.c db/row.h db/sql.c db/sql.h db/winner.c db/winner.h emit/bundle.c emit/bundle.h \
-	emit/destination.c emit/destination.h emit/library.c emit/library.h emit/output.c \
-	emit/output.h api/autotune.c
+	measure/connection.h measure/cores.c measure/cores.h measure/errand.c measure/errand.h \
+	measure/evaluator.h measure/harness.c measure/harness.h measure/kernel_evaluator.c \
+	measure/kernel_evaluator.h measure/launcher.c measure/launcher.h measure/local_site.c \
+	measure/local_site.h measure/process.c measure/process.h measure/replay_evaluator.c \
+	measure/replay_evaluator.h measure/rig.c measure/rig.h measure/scratch.c measure/scratch.h \
+	measure/site.h measure/station.c measure/station.h db/baseline.c db/baseline.h \
+	db/devices.c db/devices.h db/kin.c db/kin.h db/log.c db/log.h db/lookup.c db/lookup.h \
+	db/neighbours.c db/neighbours.h db/recorder.c db/recorder.h db/row.c db/row.h db/sql.c \
+	db/sql.h db/winner.c db/winner.h emit/bundle.c emit/bundle.h emit/destination.c \
+	emit/destination.h emit/library.c emit/library.h emit/output.c emit/output.h \
+	api/autotune.c
 nodist_libcore_la_SOURCES = embedded.c
 libcore_la_LIBADD = $(CORE_LIBS)
 
@@ -70,10 +72,24 @@ libautotune_la_LDFLAGS = -version-info 0:0:0 -no-undefined -export-symbols-regex
 
 autotune_SOURCES = \
 	cli/best.c cli/command.h cli/emit.c cli/export.c cli/findings.c cli/findings.h cli/hub.c \
-	cli/import.c cli/log.c cli/main.c cli/present.c cli/present.h cli/progress.c \
-	cli/progress.h cli/replay.c cli/report.c cli/request.c cli/request.h cli/space.c \
-	cli/table.c cli/table.h cli/tasks.c cli/tune.c cli/tuning.c cli/tuning.h cli/verify.c
+	cli/import.c cli/interrupt.c cli/interrupt.h cli/lab.h cli/log.c cli/main.c cli/present.c \
+	cli/present.h cli/progress.c cli/progress.h cli/replay.c cli/report.c cli/request.c \
+	cli/request.h cli/site.c cli/site.h cli/space.c cli/table.c cli/table.h cli/tasks.c \
+	cli/tune.c cli/tuning.c cli/tuning.h cli/verify.c
 autotune_LDADD = libtools.la libcore.la
+
+rpc_sources = \
+	rpc/answerer.c rpc/answerer.h rpc/blobs.c rpc/blobs.h rpc/caller.c rpc/caller.h \
+	rpc/certificate.c rpc/certificate.h rpc/choice.c rpc/choice.h rpc/lab_file.c \
+	rpc/lab_file.h rpc/lab_site.c rpc/lab_site.h rpc/link.c rpc/link.h rpc/roll.c rpc/roll.h \
+	rpc/tracker.c rpc/tracker.h rpc/wire.c rpc/wire.h rpc/worker.c rpc/worker.h
+if LAB
+libtools_la_SOURCES += $(rpc_sources)
+libtools_la_LIBADD += $(LAB_LIBS)
+autotune_SOURCES += cli/devices.c cli/lab.c cli/tracker.c cli/worker.c
+else
+autotune_SOURCES += cli/no_lab.c
+endif
 
 # The runner needs libc alone. Its comparing loop is worth vectorising.
 autotune_runner_SOURCES = \
@@ -81,7 +97,7 @@ autotune_runner_SOURCES = \
 	measure/runner/buffer.h measure/runner/check.c measure/runner/check.h \
 	measure/runner/main.c measure/runner/reply.c measure/runner/reply.h \
 	measure/runner/system.h measure/runner/system_linux.c measure/runner/tensor.c \
-	measure/runner/tensor.h templates/cpu.c
+	measure/runner/tensor.h templates/cpu.c templates/cpu.h templates/cpu_probe.h
 autotune_runner_CFLAGS = $(AM_CFLAGS) -ftree-vectorize
 
 # Sorted by name, which is the order in which templates are tried.
@@ -95,8 +111,9 @@ embedded_files = \
 	templates/builtin/winograd_transforms.h measure/runner/abi.h templates/cpu_probe.h \
 	report/report.css report/report.js
 
-embedded.c: $(embedded_files) build-aux/embed Makefile
-	$(AM_V_GEN)(cd $(srcdir) && $(SHELL) build-aux/embed $(embedded_files)) >$@.tmp && mv $@.tmp $@
+embedded.c: $(embedded_files) $(autotune_runner_SOURCES) build-aux/embed Makefile
+	$(AM_V_GEN)(cd $(srcdir) && $(SHELL) build-aux/embed at_embedded_files $(embedded_files) && \
+		$(SHELL) build-aux/embed at_runner_sources $(autotune_runner_SOURCES)) >$@.tmp && mv $@.tmp $@
 
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = packaging/autotune.pc
@@ -104,16 +121,20 @@ aclocaldir = $(datadir)/aclocal
 dist_aclocal_DATA = packaging/autotune.m4
 cmakedir = $(libdir)/cmake/autotune
 cmake_DATA = packaging/autotune-config.cmake packaging/autotune-config-version.cmake
+# For the administrator to copy to /etc/systemd/system.
+unitsdir = $(pkgdatadir)/systemd
+units_DATA = packaging/autotune-tracker.service packaging/autotune-worker@.service
 packaging_inputs = packaging/autotune.pc.in packaging/autotune-config.cmake.in \
-	packaging/autotune-config-version.cmake.in
+	packaging/autotune-config-version.cmake.in packaging/autotune-tracker.service.in \
+	packaging/autotune-worker@.service.in
 
 # Made here, since configure would leave ${prefix} in the folders' names.
-$(pkgconfig_DATA) $(cmake_DATA): Makefile $(packaging_inputs)
+$(pkgconfig_DATA) $(cmake_DATA) $(units_DATA): Makefile $(packaging_inputs)
 	$(AM_V_GEN)$(MKDIR_P) packaging && sed -e 's|@bindir[@]|$(bindir)|' \
 		-e 's|@libdir[@]|$(libdir)|' -e 's|@includedir[@]|$(includedir)|' \
 		-e 's|@VERSION[@]|$(VERSION)|' $(srcdir)/$@.in >$@
 
-CLEANFILES = embedded.c $(pkgconfig_DATA) $(cmake_DATA)
+CLEANFILES = $(units_DATA) embedded.c $(pkgconfig_DATA) $(cmake_DATA)
 dist_doc_DATA = README.md CHANGELOG.md
 EXTRA_DIST = $(embedded_files) $(packaging_inputs) build-aux/embed dev docs examples \
 	tests/browser.js tests/installed tests/logs tests/templates
@@ -125,6 +146,9 @@ tests_suite_SOURCES = \
 	tests/test_kernels.c tests/test_log.c tests/test_lookup.c tests/test_measure.c \
 	tests/test_render.c tests/test_replay.c tests/test_report.c tests/test_search.c \
 	tests/test_space.c tests/test_workload.c
+if LAB
+tests_suite_SOURCES += tests/lab.c tests/lab.h tests/test_lab.c tests/test_lab_faults.c
+endif
 tests_suite_LDADD = libtools.la libcore.la
 TESTS = tests/suite
 LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh

@@ -15,6 +15,11 @@ PKG_CHECK_MODULES([CORE], [glib-2.0 >= 2.68 sqlite3 >= 3.34 jansson >= 2.13 zlib
 PKG_CHECK_MODULES([TOOLS], [libgit2 >= 1.1 libpcre2-8 >= 10.34])
 AC_CHECK_HEADER([csv.h], [TOOLS_LIBS="$TOOLS_LIBS -lcsv"],
     [AC_MSG_ERROR([libcsv is missing (on Debian: apt install libcsv-dev)])])
+AC_ARG_WITH([lab], AS_HELP_STRING([--without-lab], [leave out the device lab, which needs NATS]))
+AS_IF([test "$with_lab" != no], [PKG_CHECK_MODULES([LAB], [libnats >= 3.4 libcrypto >= 3], [with_lab=yes],
+    [AS_IF([test "$with_lab" = yes], [AC_MSG_ERROR([$LAB_PKG_ERRORS])])
+     AC_MSG_WARN([no device lab (on Debian: apt install libnats-dev libssl-dev)])])])
+AM_CONDITIONAL([LAB], [test "$with_lab" = yes])
 LIBS="-lm $LIBS"
 AC_SEARCH_LIBS([dlopen], [dl])
 AC_SEARCH_LIBS([shm_open], [rt])

@@ -5,6 +5,7 @@ import argparse
 import against_tvm
 import budget
 import kernels
+import lab
 import large_log
 import main_job
 import nearest
@@ -20,6 +21,7 @@ BENCHMARKS = {
     "tvm": against_tvm,
     "log": large_log,
     "nearest": nearest,
+    "lab": lab,
 }
 
 

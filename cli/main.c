@@ -12,9 +12,10 @@ enum { EXIT_WRONG_USAGE = 2 };
 
 /* The first is what runs when none is named. */
 static const at_command *const commands[] = {
-    &at_command_tune,   &at_command_best,   &at_command_emit,   &at_command_space,
-    &at_command_tasks,  &at_command_log,    &at_command_report, &at_command_verify,
-    &at_command_export, &at_command_import, &at_command_merge,  &at_command_hub};
+    &at_command_tune,    &at_command_best,   &at_command_emit,   &at_command_space,
+    &at_command_tasks,   &at_command_log,    &at_command_report, &at_command_verify,
+    &at_command_export,  &at_command_import, &at_command_merge,  &at_command_hub,
+    &at_command_tracker, &at_command_worker, &at_command_devices};
 
 static char *overview(void) {
     GString *text = g_string_new("Finds the fastest kernel for a workload, checks it, and emits it "
@@ -46,6 +47,7 @@ static gboolean run(int argc, char **argv, GError **error) {
     g_autoptr(GOptionContext) context = g_option_context_new(usage);
     g_auto(at_request) request = {0};
     g_option_context_set_summary(context, summary);
+    g_option_context_set_ignore_unknown_options(context, command->takes == AT_TAKES_ANYTHING);
     at_request_add_options(&request, command->takes, context);
     if (command->options)
         g_option_context_add_main_entries(context, command->options, NULL);

@@ -40,7 +40,8 @@ static const shared_option options[] = {
      "Names this machine in a tuning run; in a look-up, whose records to use"},
     {"threads", TEXT(AT_TAKES_SETTING, threads), "N",
      "Threads of the kernel (default: one for each core)"},
-    {"cpus", TEXT(AT_TAKES_SETTING, cpus), "LIST", "The cores that measure, as in 0-3,8"},
+    {"cpus", TEXT(AT_TAKES_SETTING | AT_TAKES_DEVICE, cpus), "LIST",
+     "The cores that measure, as in 0-3,8"},
     {"cc", TEXT(AT_TAKES_SETTING, cc), "COMMAND", "The compiler (default: " AT_DEFAULT_CC ")"},
     {"cflags", TEXT(AT_TAKES_SETTING, cflags), "FLAGS", "Extra flags for it"},
     {"cache", TEXT(AT_TAKES_SETTING, cache), "MODE",
@@ -49,6 +50,17 @@ static const shared_option options[] = {
      "Error allowed, over the largest output (default: 1e-4)"},
     {"template", LIST(AT_TAKES_SETTING, templates), "FILE.c",
      "A template of your own, to compete with the built-in ones"},
+    {"lab", TEXT(AT_TAKES_SETTING | AT_TAKES_LAB, lab), "FILE",
+     "A lab's file (default: $AUTOTUNE_LAB)"},
+    {"rpc-key", TEXT(AT_TAKES_SETTING, rpc_key), "KEY",
+     "Measure on the lab's devices with this key, which serves as --device"},
+    {"rpc-tracker", TEXT(AT_TAKES_SETTING, tracker), "HOST:PORT",
+     "In place of the lab file's address"},
+    {"tracker", TEXT(AT_TAKES_LAB, tracker), "HOST:PORT", "In place of the lab file's address"},
+    {"launcher", TEXT(AT_TAKES_SETTING | AT_TAKES_DEVICE, launcher), "COMMAND",
+     "Reaches the device, as in qemu-aarch64 or 'ssh pi'"},
+    {"runner", TEXT(AT_TAKES_SETTING | AT_TAKES_DEVICE, runner), "PATH",
+     "The autotune-runner for it to start (default: one is supplied)"},
     {"filter", TEXT(AT_TAKES_FILTER, filter), "REGEX",
      "Only trials with this in their key, knobs, status or reason"},
     {"where", TEXT(AT_TAKES_FILTER, where), "SQL",
@@ -80,7 +92,7 @@ void at_request_add_options(at_request *request, at_option_set sets, GOptionCont
 void at_request_clear(at_request *request) {
     for (const shared_option *o = options; o->name; o++)
         if (o->kind == G_OPTION_ARG_FILENAME)
-            g_free(value_of(request, o, 0));
+            g_clear_pointer(&G_STRUCT_MEMBER(char *, request, o->field), g_free);
         else
             g_strfreev(G_STRUCT_MEMBER(char **, request, o->field));
     g_clear_pointer(&request->workloads, g_ptr_array_unref);
@@ -89,7 +101,7 @@ void at_request_clear(at_request *request) {
 char *at_request_spelling(const at_request *request) {
     GString *text = g_string_new(NULL);
     for (const shared_option *o = options; o->name; o++)
-        for (guint i = 0; value_of(request, o, i); i++) {
+        for (guint i = 0; o->set != AT_TAKES_LAB && value_of(request, o, i); i++) {
             g_autofree char *quoted = at_shell_word(value_of(request, o, i));
             g_string_append_printf(text, " --%s %s", o->name, quoted);
         }
@@ -155,9 +167,13 @@ gboolean at_request_read_options(const at_request *r, gboolean may_be_many,
                                   r->cc,
                                   r->cflags,
                                   r->cache,
-                                  r->devices ? *r->devices : NULL,
+                                  r->devices   ? *r->devices
+                                  : r->rpc_key ? r->rpc_key
+                                               : r->launcher,
                                   .templates = (const char *const *)r->templates};
     gint64 threads = 0;
+    if (r->rpc_key && !*r->rpc_key)
+        return at_refuse(error, "--rpc-key is empty; name a key, or leave it out");
     if (!may_be_many && ((r->targets && r->targets[1]) || (r->devices && r->devices[1])))
         return at_refuse(error, "only emit takes several of --target or --device; give one");
     if (o->device && (!*o->device || !g_utf8_validate(o->device, -1, NULL)))

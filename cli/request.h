@@ -9,12 +9,16 @@ typedef enum {
     AT_TAKES_WORKLOAD = 1,
     AT_TAKES_SETTING = 2,
     AT_TAKES_FILTER = 4,
+    AT_TAKES_LAB = 8,
+    AT_TAKES_DEVICE = 16,
+    AT_TAKES_ANYTHING = 32, /* and ignores it */
 } at_option_set;
 
 typedef struct {
     /* As given; NULL where not. */
     char *task, *shape, *layout, *dtype, *epilogue, *workloads_file;
     char *threads, *cpus, *cc, *cflags, *cache, *tolerance, *db, *filter, *where;
+    char *lab, *tracker, *rpc_key, *launcher, *runner;
     char **targets, **devices, **templates;
     char *const *operands; /* ends with NULL */
     gboolean json;

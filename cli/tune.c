@@ -1,5 +1,6 @@
 #include "cli/command.h"
 #include "cli/present.h"
+#include "cli/site.h"
 #include "cli/tuning.h"
 #include "db/baseline.h"
 #include "db/exchange/provenance.h"
@@ -9,12 +10,13 @@
 #include <math.h>
 
 /* So that a mistake on a file's last line does not wait for the lines before it to be tuned. */
-static gboolean check_workloads(const at_request *request, const at_setting *setting,
+static gboolean check_workloads(const at_request *request, const at_station *station,
                                 GError **error) {
     for (guint i = 0; i < request->workloads->len; i++) {
         g_autoptr(at_problem) problem =
-            at_problem_new(g_ptr_array_index(request->workloads, i), setting, error);
-        if (!problem || !at_rig_check_memory(problem->workload, error))
+            at_problem_new(g_ptr_array_index(request->workloads, i), &station->setting, error);
+        if (!problem ||
+            !at_rig_check_memory(problem->workload, station->options.site->memory, error))
             return FALSE;
     }
     return TRUE;
@@ -105,8 +107,10 @@ static gboolean tune(const at_request *request, at_tuning *tuning, at_station *s
                      GError **error) {
     if (station->without_openmp)
         at_note("OpenMP does not work with %s (%s), so kernels get one thread. For more, install "
-                "its runtime (on Debian: apt install libomp-dev).",
-                station->setting.cc, station->without_openmp);
+                "its runtime (on Debian: apt install libomp-dev)%s.",
+                station->setting.cc, station->without_openmp,
+                request->rpc_key || request->launcher ? " for the device, both here and there"
+                                                      : "");
     g_autoptr(json_t) results = json_array();
     tally t = {request, tuning, results};
     at_session session = {tuning->campaign, station, on_outcome, &t};
@@ -127,7 +131,7 @@ static gboolean run(at_request *request, GError **error) {
     at_destination_options options;
     if (!at_request_read_options(request, FALSE, &options, error))
         return FALSE;
-    at_run_info info = {.device = g_steal_pointer(&options.device)};
+    at_run_info info = {.device = options.device};
     g_autofree char *commit =
         request->templates ? at_git_commit_of(*request->templates, &info.is_dirty) : NULL;
     info.commit = commit;
@@ -135,14 +139,17 @@ static gboolean run(at_request *request, GError **error) {
     if (!at_tuning_start(&tuning, at_log_path(request->db, NULL), info, error) ||
         !at_request_read_workloads(request, error))
         return FALSE;
-    g_autoptr(at_destination) here = at_destination_new(&options, NULL, error);
-    if (!here || !check_workloads(request, &here->setting, error))
+    at_waiter waiter = at_campaign_waiter(tuning.campaign);
+    g_autoptr(at_site) site = at_request_open_site(request, waiter, error);
+    g_autoptr(at_destination) there = site ? at_destination_at(site, options, error) : NULL;
+    if (!there)
         return FALSE;
-    g_autoptr(at_station) station = at_open_local_station(
-        (at_station_options){NULL, options.target, here->setting, here->cores, tuning.timeout,
-                             tuning.parallel, at_campaign_waiter(tuning.campaign)},
-        error);
-    return station && tune(request, &tuning, station, error);
+    g_autoptr(at_station) station =
+        at_station_open(&(at_station_options){site, options.target, there->setting, options.cpus,
+                                              tuning.timeout, tuning.parallel, waiter},
+                        error);
+    return station && check_workloads(request, station, error) &&
+           tune(request, &tuning, station, error);
 }
 
 const at_command at_command_tune = {"tune",

@@ -1,11 +1,11 @@
 #include "cli/tuning.h"
 
 #include "cli/command.h"
+#include "cli/interrupt.h"
 #include "cli/present.h"
 #include "templates/error.h"
 
 #include <math.h>
-#include <signal.h>
 
 static struct {
     char *trials, *time, *early_stopping, *tuner, *seed, *timeout, *parallel, *replay;
@@ -29,23 +29,14 @@ const GOptionEntry at_tuning_options[] = {
     {0},
 };
 
-static volatile sig_atomic_t interrupted;
-
-static void note_interrupt(int number) {
-    (void)number;
-    interrupted = 1;
-}
-
 static gboolean on_progress(const at_overview *overview, gpointer progress) {
     if (overview->searches)
         at_progress_show(progress, overview);
-    return !interrupted;
+    return !at_is_interrupted();
 }
 
 gboolean at_tuning_start(at_tuning *t, const char *log_path, at_run_info info, GError **error) {
-    struct sigaction action = {.sa_handler = note_interrupt, .sa_flags = SA_RESTART};
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
+    at_catch_interrupts();
     *t = (at_tuning){at_seconds(), {-1, -1, -1}};
     gint64 seed = g_random_int(), parallel = 0;
     const at_strategy *strategy =
@@ -66,20 +57,6 @@ gboolean at_tuning_start(at_tuning *t, const char *log_path, at_run_info info, G
     t->campaign = at_campaign_new(
         &(at_campaign_options){log_path, strategy, info, on_progress, &t->progress});
     return TRUE;
-}
-
-/* The runner is built and installed beside this program. */
-at_station *at_open_local_station(at_station_options options, GError **error) {
-    static const char *runner[2];
-    g_autofree char *self = g_file_read_link("/proc/self/exe", error);
-    if (!self)
-        return NULL;
-    g_autofree char *folder = g_path_get_dirname(self);
-    g_autofree char *path = g_build_filename(folder, "autotune-runner", NULL);
-    runner[0] = g_intern_string(path);
-    options.runner = runner;
-    options.target = options.target ? options.target : "llvm";
-    return at_station_open(&options, error);
 }
 
 void at_tuning_clear(at_tuning *t) {

@@ -3,7 +3,6 @@
 
 #include "cli/progress.h"
 #include "cli/request.h"
-#include "measure/station.h"
 
 extern const GOptionEntry at_tuning_options[];
 
@@ -20,9 +19,6 @@ typedef struct {
 gboolean at_tuning_start(at_tuning *tuning, const char *log_path, at_run_info info, GError **error);
 void at_tuning_clear(at_tuning *tuning);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(at_tuning, at_tuning_clear)
-
-/* Supplies the runner, and for NULL the target. */
-at_station *at_open_local_station(at_station_options options, GError **error);
 
 /* The file given to --replay, or NULL. */
 const char *at_tuning_replay_file(void);

@@ -1,8 +1,8 @@
 #include "tuner/verify.h"
 #include "cli/command.h"
 #include "cli/present.h"
+#include "cli/site.h"
 #include "cli/table.h"
-#include "cli/tuning.h"
 #include "db/exchange/selection.h"
 #include "measure/rig.h"
 #include "templates/error.h"
@@ -21,6 +21,7 @@ static const GOptionEntry options[] = {
 typedef struct {
     at_log *log;
     at_destination_options given;
+    at_site *site;
     at_destination *here;
     double threshold;
     at_station *station; /* for the key that was verified last */
@@ -30,6 +31,7 @@ typedef struct {
 
 static void audit_clear(audit *a) {
     g_clear_pointer(&a->station, at_station_close);
+    g_clear_pointer(&a->site, at_site_free);
     g_clear_pointer(&a->here, at_destination_free);
     g_clear_pointer(&a->log, at_log_close);
     json_decref(a->results);
@@ -55,10 +57,9 @@ static gboolean move_station(audit *a, const at_setting *s, const char *target, 
     if (old && old->threads == s->threads && old->cold_cache == s->cold_cache &&
         old->target.features == s->target.features)
         return TRUE;
-    at_station_options wanted = {NULL, g_intern_string(target), *s};
     g_clear_pointer(&a->station, at_station_close);
-    if (at_cores_plan(a->given.cpus, s->threads, &wanted.cores, error))
-        a->station = at_open_local_station(wanted, error);
+    a->station = at_station_open(
+        &(at_station_options){a->site, g_intern_string(target), *s, a->given.cpus}, error);
     return a->station != NULL;
 }
 
@@ -85,7 +86,7 @@ static gboolean verify_key(audit *a, const json_t *key, GError **error) {
     if (!workload || !read_setting(a, key, &setting))
         return TRUE;
     g_auto(at_verdict) verdict = {0};
-    if (!at_rig_check_memory(workload, error) ||
+    if (!at_rig_check_memory(workload, a->site->memory, error) ||
         !move_station(a, &setting, at_json_text_at(key, "target"), error) ||
         !at_verify(a->station, a->log, workload, a->threshold / 100, &verdict, error))
         return FALSE;
@@ -100,15 +101,17 @@ static gboolean run(at_request *request, GError **error) {
     if (!at_read_amount("--threshold", threshold_text, TRUE, &a.threshold, error) ||
         !at_request_read_options(request, FALSE, &a.given, error))
         return FALSE;
-    a.given.device = NULL; /* only this machine can be timed */
-    a.here = at_destination_new(&a.given, NULL, error);
-    a.log = a.here ? at_request_select(request, AT_SELECT_BEST, error) : NULL;
+    a.log = at_request_select(request, AT_SELECT_BEST, error);
+    a.site = a.log ? at_request_open_site(request, (at_waiter){0}, error) : NULL;
+    a.here = a.site ? at_destination_at(a.site, a.given, error) : NULL;
+    if (!a.here || (a.given.target &&
+                    !at_target_parse(a.given.target, &a.site->cpu, &a.here->setting.target, error)))
+        return FALSE;
     g_autoptr(json_t) keys =
-        a.log ? at_log_query(a.log,
-                             "SELECT DISTINCT cpu, target, threads, cache, task, workload FROM "
-                             "chosen ORDER BY 1, 2, 3, 4, 5, 6",
-                             G_MAXINT64, error)
-              : NULL;
+        at_log_query(a.log,
+                     "SELECT DISTINCT cpu, target, threads, cache, task, workload FROM "
+                     "chosen ORDER BY 1, 2, 3, 4, 5, 6",
+                     G_MAXINT64, error);
     if (!keys)
         return FALSE;
     for (size_t i = 0; i < json_array_size(keys); i++)

@@ -14,7 +14,8 @@ typedef struct {
     at_process *compiler;
     char *source, *output;
     gboolean on_spare_core;
-    double started, waited;
+    double started;
+    at_stopwatch watch;
 } job;
 
 struct at_builder {
@@ -116,7 +117,7 @@ static gboolean start_job(at_builder *builder, guint size, gboolean on_spare_cor
     const at_builder_options *options = &builder->options;
     g_autoptr(job) j = g_new(job, 1);
     *j = (job){g_ptr_array_new(), .output = at_scratch_path(options->scratch, ".so"),
-               .on_spare_core = on_spare_core, .started = at_seconds()};
+               .on_spare_core = on_spare_core, .started = at_seconds(), at_stopwatch_start()};
     g_autoptr(GString) source = g_string_new(NULL);
     for (at_build *next; (next = g_queue_peek_head(&builder->queue));) {
         size = MIN(size, next->most_in_batch);
@@ -198,7 +199,7 @@ static gboolean finish_job(at_builder *builder, const job *j, GError **error) {
         return TRUE;
     }
     g_autofree char *said = g_utf8_make_valid(j->compiler->said->str, -1);
-    g_autofree char *complaint = j->waited < COMPILE_SECONDS
+    g_autofree char *complaint = j->watch.seconds < COMPILE_SECONDS
                                      ? at_compiler_complaint(j->compiler)
                                      : g_strdup_printf("compiling took over %d s", COMPILE_SECONDS);
     if (g_regex_match_simple(out_of_room, said, 0, 0) ||
@@ -214,7 +215,7 @@ static gboolean finish_job(at_builder *builder, const job *j, GError **error) {
 static gboolean reap(at_builder *builder, GError **error) {
     for (guint i = builder->jobs->len; i-- > 0;) {
         job *running = g_ptr_array_index(builder->jobs, i);
-        if (running->waited >= COMPILE_SECONDS)
+        if (at_stopwatch_read(&running->watch) >= COMPILE_SECONDS)
             at_process_stop(running->compiler);
         if (!at_process_poll(running->compiler))
             continue;
@@ -229,24 +230,21 @@ gboolean at_builder_advance(at_builder *builder, GError **error) {
     return reap(builder, error) && start_jobs(builder, FALSE, error);
 }
 
-gboolean at_builder_wait(at_builder *builder, GError **error) {
+gboolean at_builder_wait(at_builder *builder, int other, GError **error) {
     if (!start_jobs(builder, TRUE, error))
         return FALSE;
-    g_autofree GPollFD *fds = g_new(GPollFD, builder->jobs->len);
+    g_autofree GPollFD *fds = g_new(GPollFD, builder->jobs->len + 1);
+    fds[builder->jobs->len] = (GPollFD){other, G_IO_IN, 0};
     for (guint i = 0; i < builder->jobs->len; i++)
         fds[i] =
             (GPollFD){((job *)g_ptr_array_index(builder->jobs, i))->compiler->messages, G_IO_IN, 0};
-    double waited = 0;
-    if (!at_wait(fds, builder->jobs->len, builder->options.waiter, &waited, error))
-        return FALSE;
-    for (guint i = 0; i < builder->jobs->len; i++)
-        ((job *)g_ptr_array_index(builder->jobs, i))->waited += waited;
-    return reap(builder, error);
+    return at_wait(fds, builder->jobs->len + 1, builder->options.waiter, error) &&
+           reap(builder, error);
 }
 
 gboolean at_builder_finish(at_builder *builder, const at_build *build, GError **error) {
     while (!at_build_is_done(build) || at_builder_occupies_measuring_cores(builder))
-        if (!at_builder_wait(builder, error))
+        if (!at_builder_wait(builder, -1, error))
             return FALSE;
     return TRUE;
 }

@@ -45,8 +45,9 @@ static inline gboolean at_build_is_done(const at_build *build) {
  * error is the machine's fault, not a source's. */
 gboolean at_builder_advance(at_builder *builder, GError **error);
 
-/* Starts what is queued on every core, and waits a little for some of it. */
-gboolean at_builder_wait(at_builder *builder, GError **error);
+/* Starts what is queued on every core, and waits a little for some of it, or for the descriptor
+ * `other`, which may be -1. */
+gboolean at_builder_wait(at_builder *builder, int other, GError **error);
 
 /* Waits until `build` is done and the measuring cores are free. */
 gboolean at_builder_finish(at_builder *builder, const at_build *build, GError **error);

@@ -6,7 +6,7 @@
 
 enum { IDENTIFY_SECONDS = 30 };
 
-static char **split_words(const char *text) {
+char **at_words_split(const char *text) {
     char **words = NULL;
     return g_shell_parse_argv(text, NULL, &words, NULL) ? words : g_new0(char *, 1);
 }
@@ -26,7 +26,7 @@ static char *join_words(char **words) {
 }
 
 char *at_words_normalize(const char *what, const char *text, GError **error) {
-    g_auto(GStrv) words = split_words(text);
+    g_auto(GStrv) words = at_words_split(text);
     if (!g_utf8_validate(text, -1, NULL) || (!words[0] && text[strspn(text, " \t")])) {
         at_refuse(error, "%s cannot be split into words; check its quotes", what);
         return NULL;
@@ -59,7 +59,7 @@ static char *identity_from_macros(const char *macros) {
 gboolean at_compiler_identify(const char *cc, at_scratch *scratch, const at_waiter *waiter,
                               char **identity, char **fingerprint, GError **error) {
     g_autofree char *command = g_strconcat(cc, " -dM -E -x c /dev/null", NULL);
-    g_auto(GStrv) argv = split_words(command);
+    g_auto(GStrv) argv = at_words_split(command);
     if (!at_require_program(argv[0], error))
         return FALSE;
     g_autoptr(at_process) process =
@@ -77,7 +77,7 @@ gboolean at_compiler_identify(const char *cc, at_scratch *scratch, const at_wait
 }
 
 char *at_compiler_guess(const char *cc) {
-    g_auto(GStrv) words = split_words(cc);
+    g_auto(GStrv) words = at_words_split(cc);
     for (char **word = words; *word; word++) {
         g_autofree char *program = g_find_program_in_path(*word);
         g_autofree char *path = program ? realpath(program, NULL) : NULL;
@@ -92,16 +92,20 @@ char *at_compiler_guess(const char *cc) {
     return g_strdup("");
 }
 
+static gboolean is_clang_crossing(const at_setting *setting) {
+    return setting->target.arch != at_host_arch && g_str_has_prefix(setting->compiler, "clang");
+}
+
 char *at_compiler_flags(const at_setting *setting) {
     g_autoptr(GStrvBuilder) flags = g_strv_builder_new();
     g_autofree char *target = g_strconcat("--target=", at_target_triple(&setting->target), NULL);
-    if (setting->target.arch != at_host_arch && g_str_has_prefix(setting->compiler, "clang"))
+    if (is_clang_crossing(setting))
         g_strv_builder_add(flags, target);
     g_strv_builder_add_many(flags, "-O2", "-ffp-contract=fast", NULL);
     at_target_add_flags(&setting->target, flags);
     if (setting->threads > 1)
         g_strv_builder_add(flags, "-fopenmp");
-    g_auto(GStrv) own = split_words(setting->cflags);
+    g_auto(GStrv) own = at_words_split(setting->cflags);
     g_strv_builder_addv(flags, (const char **)own);
     g_auto(GStrv) words = g_strv_builder_end(flags);
     return join_words(words);
@@ -112,11 +116,11 @@ char **at_compiler_command(const at_setting *setting, const char *source, const 
     g_autofree char *flags = at_compiler_flags(setting);
     g_autofree char *quoted_source = g_shell_quote(source), *quoted_output = g_shell_quote(output);
     /* A missing symbol must fail the link, where the search for the culprit in a batch sees it. */
-    g_autofree char *command =
-        g_strdup_printf("%s %s -o %s -fPIC -Werror=vla -Werror=implicit-function-declaration %s %s",
-                        setting->cc, quoted_source, quoted_output, flags,
-                        shared ? "-shared -Wl,-z,defs -Wl,--as-needed -lm" : "-c");
-    return split_words(command);
+    g_autofree char *command = g_strdup_printf(
+        "%s %s %s -o %s -fPIC -Werror=vla -Werror=implicit-function-declaration %s %s", setting->cc,
+        shared && is_clang_crossing(setting) ? "-fuse-ld=lld" : "", quoted_source, quoted_output,
+        flags, shared ? "-shared -Wl,-z,defs -Wl,--as-needed -lm" : "-c");
+    return at_words_split(command);
 }
 
 char *at_compiler_complaint(const at_process *process) {

@@ -21,6 +21,9 @@ char *at_compiler_guess(const char *cc);
 /* In quotes, if a shell needs them. */
 char *at_shell_word(const char *word);
 
+/* As a shell would; none if it could not. */
+char **at_words_split(const char *text);
+
 /* A command or a list of flags, split as a shell would and joined again in one spelling. */
 char *at_words_normalize(const char *what, const char *text, GError **error);
 

@@ -1,33 +1,45 @@
 #include "measure/connection.h"
 
+#include "measure/cores.h"
 #include "measure/runner/abi.h"
 #include "templates/error.h"
 
 #include <errno.h>
+#include <math.h>
 #include <sys/socket.h>
 
-enum { ROUTINE_SECONDS = 60, MAX_LIBRARIES = 200, MAX_REASON = 1000 };
+enum {
+    ROUTINE_SECONDS = 60,
+    GRACE_SECONDS = 5,
+    MAX_LIBRARIES = 200,
+    MAX_REASON = 1000,
+    MOST_CHATTER = 200
+};
 
 struct at_connection {
+    const at_launch *launch;
+    at_scratch *scratch;
     at_process *process;
-    const at_waiter *waiter;
-    at_cpu cpu;
+    at_greeting greeting;
     GString *inbox;
     GHashTable *libraries; /* from their bytes to their numbers, as text */
 };
 
 typedef enum { DONE, ENDED, TIMED_OUT, CANCELLED } outcome;
 
-/* One thread to a core, and no spinning for long after a kernel, when compilers need the cores. */
-static char **runner_environment(void) {
+/* The runner chooses OpenMP's settings. A launcher needs to find its keys and its device. */
+static char **runner_environment(const at_launch *launch) {
+    g_autoptr(GRegex) passed_on =
+        g_regex_new(!launch->is_confined ? "^(?!OMP_|GOMP_|KMP_)"
+                    : launch->has_launcher
+                        ? "^((LD_LIBRARY_)?PATH|HOME|SSH_AUTH_SOCK|ANDROID_SERIAL|QEMU_\\w+)="
+                        : "^(LD_LIBRARY_)?PATH=",
+                    G_REGEX_RAW, 0, NULL);
     g_autoptr(GStrvBuilder) variables = g_strv_builder_new();
     g_auto(GStrv) ours = g_get_environ();
     for (char **variable = ours; *variable; variable++)
-        if (!g_str_has_prefix(*variable, "OMP_") && !g_str_has_prefix(*variable, "KMP_") &&
-            !g_str_has_prefix(*variable, "GOMP_"))
+        if (g_regex_match(passed_on, *variable, 0, NULL))
             g_strv_builder_add(variables, *variable);
-    g_strv_builder_add_many(variables, "OMP_PROC_BIND=true", "OMP_PLACES=threads",
-                            "KMP_BLOCKTIME=2", "GOMP_SPINCOUNT=100000", NULL);
     return g_strv_builder_end(variables);
 }
 
@@ -39,16 +51,16 @@ static gboolean has_arrived(const at_connection *c, gsize size) {
 static outcome exchange(at_connection *c, const GString *outbox, gsize size, double timeout,
                         GError **error) {
     gsize sent = 0, length = outbox ? outbox->len : 0;
-    for (double waited = 0; !has_arrived(c, size);) {
+    for (at_stopwatch watch = at_stopwatch_start(); !has_arrived(c, size);) {
         int channel = c->process->channel;
         ssize_t moved =
             sent < length ? send(channel, outbox->str + sent, length - sent, MSG_NOSIGNAL) : 0;
         sent += MAX(moved, 0);
         GPollFD fds[] = {{channel, G_IO_IN | (sent < length ? G_IO_OUT : 0), 0},
                          {c->process->messages, G_IO_IN, 0}};
-        if (!at_wait(fds, 2, c->waiter, &waited, error))
+        if (!at_wait(fds, 2, c->launch->waiter, error))
             return CANCELLED;
-        if (waited > timeout)
+        if (at_stopwatch_read(&watch) > timeout)
             return TIMED_OUT;
         char chunk[1 << 16];
         moved = recv(channel, chunk, sizeof chunk, 0);
@@ -80,7 +92,9 @@ static char *describe_death(at_connection *c) {
 
 gboolean at_connection_ask(at_connection *c, const char *line, GBytes *payload, double timeout,
                            at_reply *reply, GError **error) {
-    g_autoptr(GString) outbox = g_string_append_c(g_string_new(line), '\n');
+    timeout = MIN(timeout, c->launch->most_seconds);
+    g_autoptr(GString) outbox = g_string_new(NULL);
+    g_string_printf(outbox, "%.0f %s\n", timeout < G_MAXINT32 ? timeout + GRACE_SECONDS : 0, line);
     if (payload)
         g_string_append_len(outbox, g_bytes_get_data(payload, NULL),
                             (gssize)g_bytes_get_size(payload));
@@ -133,42 +147,83 @@ gboolean at_connection_is_full(const at_connection *c) {
     return g_hash_table_size(c->libraries) >= MAX_LIBRARIES;
 }
 
-static gboolean read_greeting(at_connection *c, const char *program, GError **error) {
-    outcome result = exchange(c, NULL, 0, ROUTINE_SECONDS, error);
-    if (result == CANCELLED)
+/* Sends `outbox`, which may be NULL, and returns the rest of the next line that starts with `word`.
+ * Others are a login's chatter. */
+static char *await_line(at_connection *c, const GString *outbox, const char *word, GError **error) {
+    outcome result = exchange(c, outbox, 0, ROUTINE_SECONDS, error);
+    for (int i = 0; result == DONE && i < MOST_CHATTER; i++) {
+        g_autofree char *line = take_line(c);
+        if (g_str_has_prefix(line, word))
+            return g_strdup(line + strlen(word));
+        result = exchange(c, NULL, 0, ROUTINE_SECONDS, error);
+    }
+    g_autofree char *command = g_strjoinv(" ", c->launch->argv);
+    g_autofree char *end = result == CANCELLED ? NULL : describe_death(c);
+    if (end)
+        at_fail(error, "%s did not start a runner (%s)", command, end);
+    return NULL;
+}
+
+/* The shell must have read its script before the program follows. */
+static char *greet_through_shell(at_connection *c, GError **error) {
+    gsize size = 0;
+    const char *image = g_bytes_get_data(c->launch->image, &size);
+    g_autoptr(GString) outbox = g_string_new(NULL);
+    g_string_printf(
+        outbox,
+        "trap : HUP; d=$(mktemp -d) && echo ready && head -c %zu >\"$d/runner\" && "
+        "chmod +x \"$d/runner\" && "
+        "env %s TMPDIR=\"$d\" \"$d/runner\" --in-tmpdir; s=$?; rm -rf \"$d\"; exit $s\n",
+        size, c->launch->is_confined ? "-i LD_LIBRARY_PATH=\"$LD_LIBRARY_PATH\"" : "");
+    g_autofree char *ready = await_line(c, outbox, "ready", error);
+    g_string_append_len(g_string_truncate(outbox, 0), image, (gssize)size);
+    return ready ? await_line(c, outbox, "runner ", error) : NULL;
+}
+
+static gboolean read_greeting(at_connection *c, const at_cores *cores, GError **error) {
+    g_autofree char *line =
+        c->launch->image ? greet_through_shell(c, error) : await_line(c, NULL, "runner ", error);
+    if (!line)
         return FALSE;
-    g_autofree char *line = result == DONE ? take_line(c) : describe_death(c);
-    g_auto(GStrv) words = g_strsplit(line, " ", 5);
-    if (g_strv_length(words) != 5 || strcmp(words[0], "runner") != 0 ||
-        g_ascii_strtoll(words[1], NULL, 10) != AT_RUNNER_PROTOCOL)
-        return at_fail(error, "%s is not this version's runner (%s); install autotune again",
-                       program, line);
-    c->cpu.arch = g_ascii_strtoll(words[2], NULL, 10);
-    c->cpu.features = g_ascii_strtoull(words[3], NULL, 10);
-    g_strlcpy(c->cpu.model, words[4], sizeof c->cpu.model);
+    g_auto(GStrv) words = g_strsplit(line, " ", 6);
+    if (g_strv_length(words) != 6 || g_ascii_strtoll(words[0], NULL, 10) != AT_RUNNER_PROTOCOL)
+        return at_fail(error, "the runner is another version's; install autotune again");
+    at_greeting *g = &c->greeting;
+    *g = (at_greeting){{g_ascii_strtoll(words[1], NULL, 10), g_ascii_strtoull(words[2], NULL, 10)},
+                       (int)g_ascii_strtoll(words[3], NULL, 10),
+                       fmin(g_ascii_strtod(words[4], NULL), c->launch->most_memory)};
+    g_strlcpy(g->cpu.model, words[5], sizeof g->cpu.model);
+    if (!c->launch->has_launcher) { /* a container may get less than the machine has */
+        g->cores = cores->threads;
+        g->memory = fmin(g->memory, at_available_memory());
+    }
     return TRUE;
 }
 
-at_connection *at_connection_open(const char *const *argv, const cpu_set_t *cores,
-                                  at_scratch *scratch, const at_waiter *waiter, GError **error) {
-    g_auto(GStrv) environment = runner_environment();
-    at_process *process =
-        at_process_start(scratch, &(at_process_options){argv, environment, cores, TRUE}, error);
-    if (!process)
+at_connection *at_connection_open(const at_launch *launch, int threads, GError **error) {
+    at_cores cores;
+    if (!at_cores_plan(launch->cpus, threads, &cores, error))
         return NULL;
     g_autoptr(at_connection) c = g_new(at_connection, 1);
-    *c = (at_connection){process, waiter, .inbox = g_string_new(NULL),
+    *c = (at_connection){launch, at_scratch_new(error), .inbox = g_string_new(NULL),
                          g_hash_table_new_full(NULL, NULL, (GDestroyNotify)g_bytes_unref, g_free)};
-    return read_greeting(c, argv[0], error) ? g_steal_pointer(&c) : NULL;
+    g_auto(GStrv) environment = runner_environment(launch);
+    at_process_options how = {(const char *const *)launch->argv, environment, &cores.measuring,
+                              TRUE};
+    c->process = c->scratch ? at_process_start(c->scratch, &how, error) : NULL;
+    return c->process && read_greeting(c, &cores, error) ? g_steal_pointer(&c) : NULL;
 }
 
 void at_connection_close(at_connection *c) {
-    at_process_free(c->process);
+    if (c->process && c->launch->image && shutdown(c->process->channel, SHUT_WR) == 0)
+        at_process_wait(c->process, 1, &(at_waiter){0}, NULL); /* for the shell to clear up */
+    g_clear_pointer(&c->process, at_process_free);
+    g_clear_pointer(&c->scratch, at_scratch_free);
     g_hash_table_unref(c->libraries);
     g_string_free(c->inbox, TRUE);
     g_free(c);
 }
 
-const at_cpu *at_connection_cpu(const at_connection *c) {
-    return &c->cpu;
+const at_greeting *at_connection_greeting(const at_connection *c) {
+    return &c->greeting;
 }

@@ -17,13 +17,31 @@ static inline void at_reply_clear(at_reply *reply) {
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(at_reply, at_reply_clear)
 
-/* Starts `argv` on `cores`, and waits for its greeting. */
-at_connection *at_connection_open(const char *const *argv, const cpu_set_t *cores,
-                                  at_scratch *scratch, const at_waiter *waiter, GError **error);
+/* How to start a runner. */
+typedef struct {
+    char **argv;
+    GBytes *image;       /* if not NULL, `argv` starts a shell, which is sent this program */
+    at_scratch *scratch; /* holds what `argv` names; may be NULL */
+    gboolean has_launcher;
+    const char *cpus; /* these four are as in at_local_options, with infinity for no limit */
+    gboolean is_confined;
+    double most_seconds, most_memory;
+    const at_waiter *waiter;
+} at_launch;
+
+typedef struct {
+    at_cpu cpu;
+    int cores;
+    double memory; /* bytes that it can get */
+} at_greeting;
+
+/* Starts one, in a folder of its own, on as many cores as `threads` (0: all), and waits for its
+ * greeting. */
+at_connection *at_connection_open(const at_launch *launch, int threads, GError **error);
 void at_connection_close(at_connection *connection);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(at_connection, at_connection_close)
 
-const at_cpu *at_connection_cpu(const at_connection *connection);
+const at_greeting *at_connection_greeting(const at_connection *connection);
 
 /* These fail only when the wait is cancelled. After that, or a reply that is not AT_OK, the
  * connection is good only for closing. */

@@ -31,6 +31,10 @@ struct at_evaluator {
     void (*expect)(at_evaluator *self, const at_config *config);
 
     void (*free)(at_evaluator *self);
+
+    /* Like `width`, these may change as trials are collected. */
+    guint devices; /* that measure side by side; 0 counts as 1 */
+    guint lead;    /* trials that should stay outstanding while the next ones are chosen */
 };
 
 static inline void at_evaluator_free(at_evaluator *evaluator) {

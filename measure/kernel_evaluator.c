@@ -1,5 +1,6 @@
-/* Measuring goes first whenever something is ready and no compiler is on the measuring cores.
- * Spare cores compile all the time; the measuring ones join in when there is nothing to measure. */
+/* A trial goes to the site as soon as it is built. Here, measuring goes first whenever something is
+ * ready and no compiler is on the measuring cores. Spare cores compile all the time; the measuring
+ * ones join in when there is nothing to measure. */
 #include "measure/kernel_evaluator.h"
 
 #include "measure/harness.h"
@@ -8,20 +9,26 @@
 
 #include <math.h>
 
-enum { BUILDS_PER_CORE = 2, LEAST_ROUNDS = 3, MOST_ROUNDS = 15, MOST_VARIANTS = 200 };
+enum { BUILDS_PER_CORE = 2, MOST_VARIANTS = 200 };
 
-/* A trial is timed this long, or less once it is this much slower than the best. */
-static const double trial_budget_ms = 2.5, cutoff_factor = 1.15;
-static const double least_turn_ms = 10;
+/* A trial that is this much slower than the best is timed only roughly. */
+static const double cutoff_factor = 1.15;
 
 /* The code that configurations with one build id share. */
 typedef struct {
     guint64 id;
     char *symbol;
     gboolean as_emitted, pack_varies;
+    guint trials; /* that wait for it */
     at_build *build;
     at_build unrendered; /* what `build` points to if rendering failed */
 } variant;
+
+typedef struct {
+    at_trial *trial;
+    variant *variant;
+    at_errand *errand; /* once it has been posted */
+} pending_trial;
 
 typedef struct {
     at_evaluator base;
@@ -30,7 +37,7 @@ typedef struct {
     at_builder *builder;
     char *harness;
     at_build *harness_build; /* while it is needed */
-    at_rig *rig;
+    at_subject subject;
     GHashTable *variants[2]; /* for trials, and as emitted */
     GQueue pending;
 } kernel_evaluator;
@@ -70,96 +77,138 @@ static variant *trial_variant(kernel_evaluator *e, const at_config *config) {
         e, config, g_hash_table_contains(e->variants[TRUE], &(guint64){at_config_id(config)}));
 }
 
-static const at_build *request_harness(kernel_evaluator *e) {
-    if (!e->rig && !e->harness_build)
+static void request_harness(kernel_evaluator *e) {
+    if (!e->subject.harness && !e->harness_build)
         e->harness_build = at_builder_request(e->builder, e->harness, TRUE);
-    return e->harness_build;
 }
 
-static gboolean make_rig(kernel_evaluator *e, GError **error) {
-    const at_build *harness = request_harness(e);
-    if (!at_builder_finish(e->builder, harness, error))
-        return FALSE;
-    if (harness->failure)
-        return at_fail(error, "the reference does not compile: %s", harness->failure);
-    e->rig = at_rig_new(e->station, e->problem->workload, harness->library);
-    return TRUE;
-}
-
-static gboolean measure(kernel_evaluator *e, const variant *v, at_effort effort, at_trial *trial,
-                        double *milliseconds, GError **error) {
-    if (v->build->failure) {
-        at_trial_fail(trial, AT_BUILD_ERROR, "%s", v->build->failure);
-        return TRUE;
-    }
-    at_binary binary = {v->build->library, v->symbol, v->as_emitted, v->pack_varies};
-    return (e->rig || make_rig(e, error)) &&
-           at_rig_measure(e->rig, &binary, effort, trial, milliseconds, error);
-}
-
-static void forget_builds(kernel_evaluator *e) {
-    for (int kind = 0; kind < 2; kind++)
-        g_hash_table_remove_all(e->variants[kind]);
+static void release_harness(kernel_evaluator *e) {
     if (e->harness_build)
         e->harness_build->users--;
     e->harness_build = NULL;
-    at_builder_sweep(e->builder);
+}
+
+/* Gives it to the subject, if it has been built. */
+static gboolean take_harness(kernel_evaluator *e, GError **error) {
+    if (!e->harness_build || !at_build_is_done(e->harness_build))
+        return TRUE;
+    if (e->harness_build->failure)
+        return at_fail(error, "the reference does not compile: %s", e->harness_build->failure);
+    e->subject.harness = g_bytes_ref(e->harness_build->library);
+    release_harness(e);
+    return TRUE;
+}
+
+/* FALSE if it did not build, which fails the trial. */
+static gboolean enter(at_errand *errand, const variant *v, at_trial *trial) {
+    if (v->build->failure)
+        at_trial_fail(trial, AT_BUILD_ERROR, "%s", v->build->failure);
+    else
+        at_errand_add(errand, v->build->library, v->symbol,
+                      v->as_emitted ? NULL : at_runtime_values(trial->config), v->pack_varies);
+    return !v->build->failure;
+}
+
+/* Returns the time; NAN for a failure. */
+static double take_result(const at_entrant *entrant, at_trial *trial) {
+    const at_trial *result = entrant->result;
+    trial->error = result->error;
+    trial->packed_bytes = result->packed_bytes;
+    trial->workspace_bytes = result->workspace_bytes;
+    trial->run_seconds = result->run_seconds;
+    if (result->status != AT_OK)
+        at_trial_fail(trial, result->status, "%s", result->message);
+    return result->cost;
+}
+
+static gboolean is_idle(gpointer id, gpointer v, gpointer unused) {
+    (void)id, (void)unused;
+    return !((variant *)v)->trials;
+}
+
+static void follow_site(kernel_evaluator *e) {
+    const at_site *site = e->station->options.site;
+    guint builds = BUILDS_PER_CORE * e->station->options.parallel;
+    e->base.width = MAX(builds, site->devices / 2);
+    e->base.devices = site->devices;
+    e->base.lead = at_site_is_remote(site) ? site->backlog + builds : 0;
 }
 
 static void submit(at_evaluator *self, at_trial *trial) {
     kernel_evaluator *e = (kernel_evaluator *)self;
-    if (!e->pending.length && g_hash_table_size(e->variants[FALSE]) > MOST_VARIANTS)
-        forget_builds(e);
+    if (g_hash_table_size(e->variants[FALSE]) > MOST_VARIANTS + e->pending.length) {
+        g_hash_table_foreach_remove(e->variants[FALSE], is_idle, NULL);
+        at_builder_sweep(e->builder);
+    }
     request_harness(e);
-    trial_variant(e, trial->config);
-    g_queue_push_tail(&e->pending, trial);
+    pending_trial *p = g_new(pending_trial, 1);
+    *p = (pending_trial){trial, trial_variant(e, trial->config)};
+    p->variant->trials++;
+    g_queue_push_tail(&e->pending, p);
 }
 
-static GList *find_ready(kernel_evaluator *e) {
-    if (at_builder_occupies_measuring_cores(e->builder))
-        return NULL;
-    GList *link = e->pending.head;
-    while (link && !at_build_is_done(trial_variant(e, ((at_trial *)link->data)->config)->build))
-        link = link->next;
-    return link;
+static void post_what_is_built(kernel_evaluator *e) {
+    at_site *site = e->station->options.site;
+    for (GList *link = e->pending.head; link && e->subject.harness; link = link->next) {
+        pending_trial *p = link->data;
+        if (p->errand || !at_build_is_done(p->variant->build))
+            continue;
+        p->errand = at_errand_new(&e->subject, NAN);
+        if (enter(p->errand, p->variant, p->trial))
+            site->post(site, p->errand);
+        else
+            p->errand->is_done = TRUE;
+    }
+}
+
+static int is_unfinished(gconstpointer p, gconstpointer unused) {
+    (void)unused;
+    const at_errand *errand = ((const pending_trial *)p)->errand;
+    return !errand || !errand->is_done;
+}
+
+static at_trial *take_out(kernel_evaluator *e, GList *link) {
+    g_autofree pending_trial *p = link->data;
+    g_queue_delete_link(&e->pending, link);
+    p->variant->trials--;
+    if (p->errand && !p->errand->is_done)
+        e->station->options.site->withdraw(e->station->options.site, p->errand);
+    g_clear_pointer(&p->errand, at_errand_free);
+    return p->trial;
 }
 
 static at_trial *collect(at_evaluator *self, double best, GError **error) {
     kernel_evaluator *e = (kernel_evaluator *)self;
-    GList *ready = NULL;
-    while (!(ready = find_ready(e)))
-        if (!at_builder_wait(e->builder, error))
+    e->subject.cutoff_ms = isnan(best) ? INFINITY : cutoff_factor * best;
+    GList *finished = NULL;
+    while (!finished) {
+        if (!at_builder_advance(e->builder, error) || !take_harness(e, error))
             return NULL;
-    g_autoptr(at_trial) trial = ready->data;
-    g_queue_delete_link(&e->pending, ready);
-    const variant *v = trial_variant(e, trial->config);
-    at_effort effort = {FALSE, trial_budget_ms, isnan(best) ? INFINITY : cutoff_factor * best};
-    double milliseconds = NAN;
-    if (!at_builder_advance(e->builder, error) ||
-        !measure(e, v, effort, trial, &milliseconds, error))
-        return NULL;
-    if (trial->status == AT_OK)
-        trial->cost = milliseconds;
-    trial->build_seconds = v->build->seconds / e->station->options.parallel;
-    v->build->seconds = 0; /* the first trial of a build pays for it */
-    return g_steal_pointer(&trial);
+        post_what_is_built(e);
+        if (!at_station_attend(e->station, error))
+            return NULL;
+        finished = g_queue_find_custom(&e->pending, NULL, is_unfinished);
+        if (!finished && !at_station_wait(e->station, error))
+            return NULL;
+    }
+    const pending_trial *p = finished->data;
+    if (p->errand->entrants->len)
+        p->trial->cost = take_result(at_errand_entrant(p->errand, 0), p->trial);
+    p->trial->build_seconds = p->variant->build->seconds / e->station->options.parallel;
+    p->variant->build->seconds = 0; /* the first trial of a build pays for it */
+    follow_site(e);
+    return take_out(e, finished);
 }
 
 static void abandon(at_evaluator *self) {
     kernel_evaluator *e = (kernel_evaluator *)self;
-    g_queue_clear_full(&e->pending, (GDestroyNotify)at_trial_free);
-    forget_builds(e);
-    if (e->rig)
-        at_rig_rest(e->rig);
-}
-
-static int compare_doubles(gconstpointer a, gconstpointer b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-static double median(double *values, guint count) {
-    qsort(values, count, sizeof *values, compare_doubles);
-    return (values[(count - 1) / 2] + values[count / 2]) / 2;
+    while (e->pending.head)
+        at_trial_free(take_out(e, e->pending.head));
+    for (int kind = 0; kind < 2; kind++)
+        g_hash_table_remove_all(e->variants[kind]);
+    release_harness(e);
+    at_builder_sweep(e->builder);
+    e->station->options.site->rest(e->station->options.site);
 }
 
 static void expect(at_evaluator *self, const at_config *config) {
@@ -170,12 +219,13 @@ static void expect(at_evaluator *self, const at_config *config) {
 static gboolean build_as_emitted(kernel_evaluator *e, at_trial *const *trials, guint count,
                                  GError **error) {
     for (guint i = 0; i < count; i++)
-        request_variant(e, trials[i]->config, TRUE);
+        expect(&e->base, trials[i]->config);
     for (guint i = 0; i < count; i++)
         if (!at_builder_finish(e->builder, request_variant(e, trials[i]->config, TRUE)->build,
                                error))
             return FALSE;
-    return TRUE;
+    return (!e->harness_build || at_builder_finish(e->builder, e->harness_build, error)) &&
+           take_harness(e, error);
 }
 
 static gboolean confirm(at_evaluator *self, at_trial *const *trials, guint count, double seconds,
@@ -183,27 +233,22 @@ static gboolean confirm(at_evaluator *self, at_trial *const *trials, guint count
     kernel_evaluator *e = (kernel_evaluator *)self;
     if (!build_as_emitted(e, trials, count, error))
         return FALSE;
-    g_autofree double *times = g_new(double, (gsize)count *MOST_ROUNDS);
-    double end = at_seconds() + seconds;
-    double turn_ms = MAX(least_turn_ms, 1e3 * seconds / (count * MOST_ROUNDS));
-    guint rounds = 0;
-    for (; rounds < LEAST_ROUNDS || (rounds < MOST_ROUNDS && at_seconds() < end); rounds++)
-        for (guint i = 0; i < count; i++)
-            if (trials[i]->status == AT_OK &&
-                !measure(e, request_variant(e, trials[i]->config, TRUE),
-                         (at_effort){rounds == 0, turn_ms, INFINITY}, trials[i],
-                         &times[i * MOST_ROUNDS + rounds], error))
-                return FALSE;
+    g_autoptr(at_errand) heat = at_errand_new(&e->subject, seconds);
     for (guint i = 0; i < count; i++)
         if (trials[i]->status == AT_OK)
-            trials[i]->confirmed_cost = median(&times[(gsize)i * MOST_ROUNDS], rounds);
+            enter(heat, request_variant(e, trials[i]->config, TRUE), trials[i]);
+    if (heat->entrants->len && !at_station_run(e->station, heat, error))
+        return FALSE;
+    for (guint i = 0, place = 0; i < count; i++)
+        if (trials[i]->status == AT_OK)
+            trials[i]->confirmed_cost = take_result(at_errand_entrant(heat, place++), trials[i]);
     return TRUE;
 }
 
 static void free_evaluator(at_evaluator *self) {
     kernel_evaluator *e = (kernel_evaluator *)self;
     abandon(self);
-    g_clear_pointer(&e->rig, at_rig_free);
+    at_subject_clear(&e->subject);
     for (int kind = 0; kind < 2; kind++)
         g_hash_table_unref(e->variants[kind]);
     g_free(e->harness);
@@ -216,12 +261,15 @@ at_evaluator *at_kernel_evaluator_new(at_station *station, const at_problem *pro
     if (!harness)
         return NULL;
     kernel_evaluator *e = g_new(kernel_evaluator, 1);
-    *e = (kernel_evaluator){{"ms", FALSE, BUILDS_PER_CORE * station->options.parallel, submit,
-                             collect, abandon, confirm, expect, free_evaluator},
-                            station,
-                            problem,
-                            station->builder,
-                            harness};
+    *e = (kernel_evaluator){
+        {"ms", FALSE, .submit = submit, collect, abandon, confirm, expect, free_evaluator},
+        station,
+        problem,
+        station->builder,
+        harness,
+        .subject = at_station_subject(station)};
+    e->subject.bytes = at_signature_bytes(&problem->workload->signature);
+    follow_site(e);
     for (int kind = 0; kind < 2; kind++)
         e->variants[kind] = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, free_variant);
     return &e->base;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "measure/evaluator.h"
-#include "measure/rig.h"
+#include "measure/station.h"
 
 /* The station and the problem must outlive it. */
 at_evaluator *at_kernel_evaluator_new(at_station *station, const at_problem *problem,

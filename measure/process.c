@@ -14,15 +14,19 @@ double at_seconds(void) {
     return (double)g_get_monotonic_time() * 1e-6;
 }
 
-gboolean at_wait(GPollFD *fds, guint count, const at_waiter *waiter, double *waited,
-                 GError **error) {
+double at_stopwatch_read(at_stopwatch *watch) {
+    double now = at_seconds();
+    watch->seconds += MIN(now - watch->read_at, 2e-3 * TICK_MS);
+    watch->read_at = now;
+    return watch->seconds;
+}
+
+gboolean at_wait(GPollFD *fds, guint count, const at_waiter *waiter, GError **error) {
     if (waiter->keep_waiting && !waiter->keep_waiting(waiter->data)) {
         g_set_error_literal(error, AT_ERROR, AT_ERROR_CANCELLED, "interrupted");
         return FALSE;
     }
-    double start = at_seconds();
     g_poll(fds, count, TICK_MS);
-    *waited += MIN(at_seconds() - start, 2e-3 * TICK_MS);
     return TRUE;
 }
 
@@ -123,8 +127,9 @@ void at_process_free(at_process *process) {
 
 gboolean at_process_wait(at_process *process, double seconds, const at_waiter *waiter,
                          GError **error) {
-    for (double waited = 0; !at_process_poll(process) && waited < seconds;)
-        if (!at_wait(&(GPollFD){process->messages, G_IO_IN, 0}, 1, waiter, &waited, error))
+    for (at_stopwatch watch = at_stopwatch_start();
+         !at_process_poll(process) && at_stopwatch_read(&watch) < seconds;)
+        if (!at_wait(&(GPollFD){process->messages, G_IO_IN, 0}, 1, waiter, error))
             return FALSE;
     at_process_stop(process);
     return TRUE;

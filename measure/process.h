@@ -12,12 +12,22 @@ typedef struct {
     gpointer data;
 } at_waiter;
 
-/* Waits until one of `fds` is ready or a tick has passed, and adds the time to `*waited`. Time in
- * which the whole program was suspended does not count. */
-gboolean at_wait(GPollFD *fds, guint count, const at_waiter *waiter, double *waited,
-                 GError **error);
+/* Waits until one of `fds` is ready or a tick has passed. */
+gboolean at_wait(GPollFD *fds, guint count, const at_waiter *waiter, GError **error);
 
 double at_seconds(void);
+
+/* For whoever waits, and reads it after each tick. Time in which the whole program was suspended
+ * does not count. */
+typedef struct {
+    double read_at, seconds;
+} at_stopwatch;
+
+static inline at_stopwatch at_stopwatch_start(void) {
+    return (at_stopwatch){at_seconds(), 0};
+}
+
+double at_stopwatch_read(at_stopwatch *watch);
 
 typedef struct {
     const char *const *argv;

@@ -1,9 +1,16 @@
 #include "measure/rig.h"
 
 #include "templates/error.h"
-#include "templates/render.h"
 
 #include <math.h>
+
+enum { LEAST_ROUNDS = 3, MOST_ROUNDS = 15 };
+
+/* A trial is timed this long, and an entrant of a heat at least this long at a time. */
+static const double trial_ms = 2.5, least_turn_ms = 10;
+
+/* What a runner may take beyond its buffers: for itself, and for each thread. */
+static const double spare_bytes = 0x1p28, thread_bytes = 0x1p24;
 
 /* Three placements of the tensors, and the reference. */
 static const double tensor_copies = 4.25;
@@ -15,16 +22,21 @@ static const double first_run_factor = 1.5, first_run_ms = 0.5;
 static const double least_timeout = 2, reference_factor = 4, seconds_per_byte = 1e-7;
 
 struct at_rig {
-    at_station *station;
-    GBytes *harness, *reference;
-    double bytes, reference_seconds;
+    const at_launch *launch;
+    at_subject subject;
+    GBytes *reference;
+    double reference_seconds;
     at_connection *connection;
     char *packed_for; /* the symbol whose weights the runner holds */
 };
 
-gboolean at_rig_check_memory(const at_workload *workload, GError **error) {
+typedef struct {
+    gboolean thorough; /* check on misaligned tensors too */
+    double budget_ms, cutoff_ms;
+} effort;
+
+gboolean at_rig_check_memory(const at_workload *workload, double available, GError **error) {
     double needed = tensor_copies * at_signature_bytes(&workload->signature);
-    double available = at_available_memory();
     return needed <= available ||
            at_refuse(error,
                      "checking %s %s needs %.1f GiB of memory, and %.1f GiB are free; tune a "
@@ -32,11 +44,16 @@ gboolean at_rig_check_memory(const at_workload *workload, GError **error) {
                      workload->task->name, workload->text, needed / 0x1p30, available / 0x1p30);
 }
 
-at_rig *at_rig_new(at_station *station, const at_workload *workload, GBytes *harness) {
+at_rig *at_rig_new(const at_launch *launch, const at_subject *subject) {
     at_rig *rig = g_new(at_rig, 1);
-    *rig = (at_rig){station, g_bytes_ref(harness), g_bytes_new(NULL, 0),
-                    at_signature_bytes(&workload->signature)};
+    *rig = (at_rig){launch, *subject, g_bytes_new(NULL, 0)};
+    rig->subject.id = g_strdup(subject->id);
+    rig->subject.harness = subject->harness ? g_bytes_ref(subject->harness) : NULL;
     return rig;
+}
+
+const at_subject *at_rig_subject(const at_rig *rig) {
+    return &rig->subject;
 }
 
 void at_rig_rest(at_rig *rig) {
@@ -46,7 +63,7 @@ void at_rig_rest(at_rig *rig) {
 
 void at_rig_free(at_rig *rig) {
     at_rig_rest(rig);
-    g_bytes_unref(rig->harness);
+    at_subject_clear(&rig->subject);
     g_bytes_unref(rig->reference);
     g_free(rig);
 }
@@ -71,17 +88,21 @@ static gboolean keep_reference(at_rig *rig, char *answer, GError **error) {
 
 static gboolean set_up(at_rig *rig, GError **error) {
     at_rig_rest(rig);
-    double memory = at_available_memory() - tensor_copies * rig->bytes;
-    rig->connection = at_station_connect(rig->station, error);
+    const at_subject *subject = &rig->subject;
+    rig->connection = at_connection_open(rig->launch, subject->threads, error);
+    if (!rig->connection || !subject->harness)
+        return rig->connection != NULL;
     g_auto(at_reply) reply = {0};
-    if (!rig->connection || !at_connection_load(rig->connection, rig->harness, &reply, error))
+    if (!at_connection_load(rig->connection, subject->harness, &reply, error))
         return FALSE;
+    double memory = at_connection_greeting(rig->connection)->memory;
     g_autoptr(GString) line = g_string_new(NULL);
     g_string_printf(line, "setup %" G_GSIZE_FORMAT " %s", g_bytes_get_size(rig->reference),
                     reply.text);
-    add_number(line, rig->station->setting.tolerance);
-    add_number(line, rig->station->setting.cold_cache);
-    add_number(line, MAX(memory, rig->bytes));
+    add_number(line, subject->tolerance);
+    add_number(line, subject->cold);
+    add_number(line, MAX(memory - tensor_copies * subject->bytes, subject->bytes));
+    add_number(line, memory + spare_bytes + thread_bytes * subject->threads);
     if (reply.status == AT_OK &&
         !at_connection_ask(rig->connection, line->str, rig->reference, INFINITY, &reply, error))
         return FALSE;
@@ -91,70 +112,102 @@ static gboolean set_up(at_rig *rig, GError **error) {
 }
 
 static double timeout_for(const at_rig *rig, int runs) {
-    if (rig->station->options.timeout > 0)
-        return runs * rig->station->options.timeout;
-    return least_timeout + seconds_per_byte * rig->bytes +
+    if (rig->subject.timeout > 0)
+        return runs * rig->subject.timeout;
+    return least_timeout + seconds_per_byte * rig->subject.bytes +
            runs * reference_factor * rig->reference_seconds;
 }
 
-static gboolean check(at_rig *rig, const at_binary *binary, gboolean thorough,
-                      const at_config *config, at_reply *reply, GError **error) {
-    if (!at_connection_load(rig->connection, binary->library, reply, error))
-        return FALSE;
-    if (reply->status != AT_OK)
-        return TRUE;
+static gboolean check(at_rig *rig, const at_entrant *entrant, gboolean thorough, at_reply *reply,
+                      GError **error) {
     g_autoptr(GString) line = g_string_new(NULL);
-    g_string_printf(line, "check %s %s %d %d", reply->text, binary->symbol,
-                    binary->pack_varies || g_strcmp0(rig->packed_for, binary->symbol) != 0,
+    g_string_printf(line, "check %s %s %d %d", reply->text, entrant->symbol,
+                    entrant->pack_varies || g_strcmp0(rig->packed_for, entrant->symbol) != 0,
                     thorough);
-    g_autoptr(GArray) values = at_runtime_values(config);
-    for (guint i = 0; !binary->as_emitted && i < values->len; i++)
-        g_string_append_printf(line, " %" G_GINT64_FORMAT, g_array_index(values, gint64, i));
+    for (guint i = 0; i < entrant->values->len; i++)
+        g_string_append_printf(line, " %" G_GINT64_FORMAT,
+                               g_array_index(entrant->values, gint64, i));
     g_free(rig->packed_for);
-    rig->packed_for = g_strdup(binary->symbol);
+    rig->packed_for = g_strdup(entrant->symbol);
     return at_connection_ask(rig->connection, line->str, NULL, timeout_for(rig, 1 + thorough),
                              reply, error);
 }
 
-static gboolean check_and_time(at_rig *rig, const at_binary *binary, at_effort effort,
-                               at_trial *trial, double *milliseconds, at_reply *reply,
+static gboolean check_and_time(at_rig *rig, const at_entrant *entrant, effort e, at_reply *reply,
                                GError **error) {
-    if (!check(rig, binary, effort.thorough, trial->config, reply, error))
+    if (!at_connection_load(rig->connection, entrant->library, reply, error) ||
+        (reply->status == AT_OK && rig->subject.harness &&
+         !check(rig, entrant, e.thorough, reply, error)))
         return FALSE;
-    if (reply->status != AT_OK)
+    if (reply->status != AT_OK || !rig->subject.harness)
         return TRUE;
+    at_trial *result = entrant->result;
     char *cursor = reply->text;
-    trial->error = g_ascii_strtod(cursor, &cursor);
-    trial->packed_bytes = g_ascii_strtoll(cursor, &cursor, 10);
-    trial->workspace_bytes = g_ascii_strtoll(cursor, &cursor, 10);
-    *milliseconds = g_ascii_strtod(cursor, NULL);
-    if (*milliseconds > first_run_factor * effort.cutoff_ms + first_run_ms)
+    result->error = g_ascii_strtod(cursor, &cursor);
+    result->packed_bytes = g_ascii_strtoll(cursor, &cursor, 10);
+    result->workspace_bytes = g_ascii_strtoll(cursor, &cursor, 10);
+    result->cost = g_ascii_strtod(cursor, NULL);
+    if (result->cost > first_run_factor * e.cutoff_ms + first_run_ms)
         return TRUE;
     g_autoptr(GString) line = g_string_new("time");
-    add_number(line, effort.budget_ms);
-    add_number(line, effort.cutoff_ms);
+    add_number(line, e.budget_ms);
+    add_number(line, e.cutoff_ms);
     if (!at_connection_ask(rig->connection, line->str, NULL,
-                           timeout_for(rig, 4) + effort.budget_ms * 1e-3, reply, error))
+                           timeout_for(rig, 4) + e.budget_ms * 1e-3, reply, error))
         return FALSE;
-    *milliseconds = g_ascii_strtod(reply->text, NULL);
+    result->cost = g_ascii_strtod(reply->text, NULL);
     return TRUE;
 }
 
-gboolean at_rig_measure(at_rig *rig, const at_binary *binary, at_effort effort, at_trial *trial,
-                        double *milliseconds, GError **error) {
+static gboolean measure(at_rig *rig, const at_entrant *entrant, effort e, GError **error) {
     g_auto(at_reply) reply = {0};
     gboolean ready =
         (rig->connection && !at_connection_is_full(rig->connection)) || set_up(rig, error);
     double start = at_seconds();
-    gboolean answered =
-        ready && check_and_time(rig, binary, effort, trial, milliseconds, &reply, error);
-    trial->run_seconds = at_seconds() - start;
-    if (!answered || reply.status != AT_OK)
+    gboolean answered = ready && check_and_time(rig, entrant, e, &reply, error);
+    entrant->result->run_seconds = at_seconds() - start;
+    if (!answered || reply.status != AT_OK || !rig->subject.harness)
         at_rig_rest(rig);
     char *reason = reply.text;
     if (answered && reply.status == AT_WRONG_RESULT)
-        trial->error = g_ascii_strtod(reason, &reason);
+        entrant->result->error = g_ascii_strtod(reason, &reason);
     if (answered && reply.status != AT_OK)
-        at_trial_fail(trial, reply.status, "%s", reason);
+        at_trial_fail(entrant->result, reply.status, "%s", reason);
     return answered;
+}
+
+static int compare_doubles(gconstpointer a, gconstpointer b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static double median(double *values, guint count) {
+    qsort(values, count, sizeof *values, compare_doubles);
+    return (values[(count - 1) / 2] + values[count / 2]) / 2;
+}
+
+static gboolean hold_heat(at_rig *rig, const at_errand *errand, GError **error) {
+    guint count = errand->entrants->len, rounds = 0;
+    g_autofree double *times = g_new(double, (gsize)count *MOST_ROUNDS);
+    double end = at_seconds() + errand->heat_seconds;
+    double turn_ms = MAX(least_turn_ms, 1e3 * errand->heat_seconds / (count * MOST_ROUNDS));
+    for (; rounds < LEAST_ROUNDS || (rounds < MOST_ROUNDS && at_seconds() < end); rounds++)
+        for (guint i = 0; i < count; i++) {
+            const at_entrant *entrant = at_errand_entrant(errand, i);
+            if (entrant->result->status == AT_OK &&
+                !measure(rig, entrant, (effort){rounds == 0, turn_ms, INFINITY}, error))
+                return FALSE;
+            times[i * MOST_ROUNDS + rounds] = entrant->result->cost;
+        }
+    for (guint i = 0; i < count; i++)
+        if (at_errand_entrant(errand, i)->result->status == AT_OK)
+            at_errand_entrant(errand, i)->result->cost =
+                median(&times[(gsize)i * MOST_ROUNDS], rounds);
+    return TRUE;
+}
+
+gboolean at_rig_run(at_rig *rig, at_errand *errand, GError **error) {
+    return isnan(errand->heat_seconds)
+               ? measure(rig, at_errand_entrant(errand, 0),
+                         (effort){FALSE, trial_ms, errand->subject->cutoff_ms}, error)
+               : hold_heat(rig, errand, error);
 }

@@ -4,6 +4,8 @@
 #include "measure/compiler.h"
 #include "templates/error.h"
 
+#include <math.h>
+
 static const char probe[] = "void probe(float *x) {\n"
                             "#pragma omp parallel for\n"
                             "    for (int i = 0; i < 64; i++)\n"
@@ -13,70 +15,106 @@ static const char probe[] = "void probe(float *x) {\n"
 static at_builder *new_builder(at_station *station, gboolean uncached) {
     const at_station_options *options = &station->options;
     return at_builder_new(&(at_builder_options){&station->setting, station->fingerprint,
-                                                &options->cores, options->parallel,
+                                                &station->cores, options->parallel,
                                                 station->scratch, &options->waiter, uncached});
 }
 
-at_connection *at_station_connect(at_station *station, GError **error) {
-    return at_connection_open(station->options.runner, &station->options.cores.measuring,
-                              station->scratch, &station->options.waiter, error);
+at_subject at_station_subject(const at_station *station) {
+    const at_setting *s = &station->setting;
+    return (at_subject){g_uuid_string_random(),
+                        .tolerance = s->tolerance,
+                        station->options.timeout,
+                        INFINITY,
+                        s->cold_cache,
+                        s->threads};
+}
+
+gboolean at_station_attend(at_station *station, GError **error) {
+    at_site *site = station->options.site;
+    return (!at_site_is_remote(site) && at_builder_occupies_measuring_cores(station->builder)) ||
+           site->attend(site, error);
+}
+
+gboolean at_station_wait(at_station *station, GError **error) {
+    return at_builder_wait(station->builder, station->options.site->news, error);
+}
+
+gboolean at_station_run(at_station *station, at_errand *errand, GError **error) {
+    at_site *site = station->options.site;
+    site->post(site, errand);
+    while (at_station_attend(station, error) && !errand->is_done &&
+           at_station_wait(station, error)) {
+    }
+    site->withdraw(site, errand);
+    return errand->is_done;
 }
 
 /* Builds and loads the probe for the present setting. `*trouble` says what stopped that. */
-static gboolean try_probe(at_station *station, at_connection *connection, char **trouble,
-                          GError **error) {
-    g_autoptr(at_builder) builder = new_builder(station, TRUE);
-    const at_build *build = at_builder_request(builder, probe, TRUE);
-    g_auto(at_reply) reply = {0};
-    if (!at_builder_finish(builder, build, error) ||
-        (build->library && !at_connection_load(connection, build->library, &reply, error)))
+static gboolean try_probe(at_station *station, char **trouble, GError **error) {
+    g_clear_pointer(&station->builder, at_builder_free);
+    station->builder = new_builder(station, TRUE);
+    const at_build *build = at_builder_request(station->builder, probe, TRUE);
+    if (!at_builder_finish(station->builder, build, error))
         return FALSE;
-    *trouble = g_strdup(build->failure ? build->failure : reply.status ? reply.text : NULL);
+    *trouble = g_strdup(build->failure);
+    if (*trouble)
+        return TRUE;
+    g_auto(at_subject) subject = at_station_subject(station);
+    g_autoptr(at_errand) errand = at_errand_new(&subject, NAN);
+    at_errand_add(errand, build->library, "probe", NULL, FALSE);
+    if (!at_station_run(station, errand, error))
+        return FALSE;
+    *trouble = g_strdup(at_errand_entrant(errand, 0)->result->message);
     return TRUE;
 }
 
-static gboolean check_tools(at_station *station, at_connection *connection, GError **error) {
+static gboolean check_tools(at_station *station, GError **error) {
     g_autofree char *trouble = NULL;
-    if (!try_probe(station, connection, &trouble, error))
+    if (!try_probe(station, &trouble, error))
         return FALSE;
     if (trouble && station->setting.threads > 1) {
         station->without_openmp = g_steal_pointer(&trouble);
         station->setting.threads = 1;
-        g_autoptr(at_connection) fresh = at_station_connect(station, error);
-        if (!fresh || !try_probe(station, fresh, &trouble, error))
+        if (!try_probe(station, &trouble, error))
             return FALSE;
     }
-    return !trouble || at_refuse(error,
-                                 "%s cannot build a kernel that runs here (%s); check --cc, "
-                                 "--cflags and --target",
-                                 station->setting.cc, trouble);
+    return !trouble ||
+           at_refuse(
+               error,
+               "%s cannot build a kernel that runs on %s (%s); check --cc, --cflags and --target%s",
+               station->setting.cc, station->setting.cpu.model, trouble,
+               station->setting.target.arch == at_host_arch
+                   ? ""
+                   : ", and that lld and the device's C library are installed");
 }
 
 static gboolean find_setting(at_station *station, GError **error) {
     const at_station_options *options = &station->options;
-    g_autoptr(at_connection) connection = at_station_connect(station, error);
-    if (!connection)
-        return FALSE;
     at_setting *setting = &station->setting;
-    *setting = options->setting;
-    setting->cpu = *at_connection_cpu(connection);
-    if (!at_target_parse(options->target, &setting->cpu, &setting->target, error) ||
+    setting->cpu = options->site->cpu;
+    if (!at_target_parse(options->target ? options->target : "llvm", &setting->cpu,
+                         &setting->target, error) ||
         !at_target_check_cpu(&setting->target, &setting->cpu, error) ||
         !at_compiler_identify(setting->cc, station->scratch, &options->waiter, &station->compiler,
                               &station->fingerprint, error))
         return FALSE;
     setting->compiler = station->compiler;
-    return check_tools(station, connection, error);
+    return check_tools(station, error);
 }
 
 at_station *at_station_open(const at_station_options *options, GError **error) {
-    g_autoptr(at_station) station = g_new0(at_station, 1);
-    station->options = *options;
+    g_autoptr(at_station) station = g_new(at_station, 1);
+    *station = (at_station){*options, .setting = options->setting};
+    if (!at_cores_plan(options->cpus, options->setting.threads, &station->cores, error))
+        return NULL;
+    if (at_site_is_remote(options->site))
+        station->cores.spare = station->cores.all;
     if (!options->parallel)
-        station->options.parallel = at_cores_usable(&options->cores);
+        station->options.parallel = at_cores_usable(&station->cores);
     station->scratch = at_scratch_new(error);
     if (!station->scratch || !find_setting(station, error))
         return NULL;
+    at_builder_free(station->builder);
     station->builder = new_builder(station, FALSE);
     return g_steal_pointer(&station);
 }

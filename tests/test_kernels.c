@@ -1,6 +1,7 @@
 /* Random configurations of every built-in template, on awkward and random shapes, against the
  * reference. $KERNEL_SEED and $KERNEL_SHAPES draw other shapes, and more of them. */
 #include "measure/kernel_evaluator.h"
+#include "measure/local_site.h"
 #include "templates/default.h"
 #include "templates/walk.h"
 #include "tests/suite.h"
@@ -9,19 +10,32 @@ static guint setting_or(const char *variable, guint fallback) {
     return g_getenv(variable) ? (guint)g_ascii_strtoull(g_getenv(variable), NULL, 10) : fallback;
 }
 
-static at_station *open_station(const char *const *runner, const char *target, const char *cc,
-                                int threads) {
-    at_station_options options = {runner,
+typedef struct {
+    at_site *site;
+    at_station *station;
+} test_station;
+
+static void close_station(test_station *s) {
+    at_station_close(s->station);
+    at_site_free(s->site);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(test_station, close_station)
+
+static test_station open_station(const char *launcher, const char *target, const char *cc,
+                                 int threads) {
+    g_autoptr(GError) error = NULL;
+    at_site *site =
+        at_local_site_open(&(at_local_options){build_path("autotune-runner"), launcher}, &error);
+    g_assert_no_error(error);
+    at_station_options options = {site,
                                   target,
                                   {.threads = threads,
                                    .cc = cc,
                                    .cflags = "-Wall -Wextra -Werror",
                                    .tolerance = AT_DEFAULT_TOLERANCE}};
-    g_autoptr(GError) error = NULL;
-    g_assert_true(at_cores_plan(NULL, threads, &options.cores, NULL));
     at_station *station = at_station_open(&options, &error);
     g_assert_no_error(error);
-    return station;
+    return (test_station){site, station};
 }
 
 static void expect_right(const at_workload *workload, const at_trial *trial) {
@@ -110,9 +124,9 @@ static at_workload_spec random_spec(GRand *rand) {
     return spec;
 }
 
-static void check_random(const char *const *runner, const char *target, const char *cc, int threads,
+static void check_random(const char *launcher, const char *target, const char *cc, int threads,
                          guint seed, guint shapes) {
-    g_autoptr(at_station) station = open_station(runner, target, cc, threads);
+    g_auto(test_station) s = open_station(launcher, target, cc, threads);
     g_autoptr(GRand) rand = g_rand_new_with_seed(seed + 100 * setting_or("KERNEL_SEED", 0));
     g_autoptr(GHashTable) covered = g_hash_table_new(NULL, NULL);
     /* Each target multiplies these in its own way. */
@@ -120,12 +134,10 @@ static void check_random(const char *const *runner, const char *target, const ch
                                         "i8", "bias"};
     for (guint i = 0; i <= setting_or("KERNEL_SHAPES", shapes); i++) {
         at_workload_spec spec = i ? random_spec(rand) : quantised;
-        check_workload(station, &spec, rand, covered);
+        check_workload(s.station, &spec, rand, covered);
     }
     g_assert_cmpint(g_hash_table_size(covered), >=, 2);
 }
-
-#define LOCAL_RUNNER ((const char *[]){build_path("autotune-runner"), NULL})
 
 TEST(kernels, awkward_shapes) {
     static const at_workload_spec specs[] = {
@@ -148,12 +160,11 @@ TEST(kernels, awkward_shapes) {
         {"batch_matmul", "b=3,m=5,n=37,k=41"},
         {"dense", "m=1,n=1,k=4099", .epilogue = "relu"},
     };
-    const char *const *runner = LOCAL_RUNNER;
-    g_autoptr(at_station) station = open_station(runner, "llvm", "clang", 2);
+    g_auto(test_station) s = open_station(NULL, "llvm", "clang", 2);
     g_autoptr(GRand) rand = g_rand_new_with_seed(1 + setting_or("KERNEL_SEED", 0));
     g_autoptr(GHashTable) covered = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < G_N_ELEMENTS(specs); i++)
-        check_workload(station, &specs[i], rand, covered);
+        check_workload(s.station, &specs[i], rand, covered);
     for (const at_task *const *task = at_tasks; *task; task++) {
         g_autoptr(GPtrArray) templates = at_templates_serving((*task)->name, NULL);
         for (guint i = 0; i < templates->len; i++)
@@ -163,11 +174,11 @@ TEST(kernels, awkward_shapes) {
 }
 
 TEST(kernels, random_shapes) {
-    check_random(LOCAL_RUNNER, "llvm", "clang", 2, 1, 14);
+    check_random(NULL, "llvm", "clang", 2, 1, 14);
 }
 
 TEST(kernels, with_gcc_and_three_threads) {
-    check_random(LOCAL_RUNNER, "llvm", "gcc", 3, 2, 4);
+    check_random(NULL, "llvm", "gcc", 3, 2, 4);
 }
 
 TEST(kernels, avx2) {
@@ -176,23 +187,20 @@ TEST(kernels, avx2) {
     at_cpu_detect(&cpu);
     if (at_target_parse("llvm -mcpu=core-avx2", &cpu, &target, NULL) &&
         at_target_check_cpu(&target, &cpu, NULL))
-        check_random(LOCAL_RUNNER, "llvm -mcpu=core-avx2", "clang", 1, 3, 8);
+        check_random(NULL, "llvm -mcpu=core-avx2", "clang", 1, 3, 8);
     else
         g_test_skip("this CPU has no AVX2");
 }
 
 TEST(kernels, neon_under_qemu) {
-    const char *cc = "clang --target=aarch64-linux-gnu -fuse-ld=lld";
+    const char *cc = "clang";
     if (shell(
             "command -v qemu-aarch64 && command -v ld.lld && ls /usr/aarch64-linux-gnu/lib/crt1.o")
             ->status) {
         g_test_skip("needs qemu-user, lld and libc6-dev-arm64-cross");
         return;
     }
-    succeed("%s -O2 -D_GNU_SOURCE -I'%s' '%s'/*.c '%s' -o runner -lm", cc, source_path("."),
-            source_path("measure/runner"), source_path("templates/cpu.c"));
-    const char *runner[] = {"qemu-aarch64",           "-cpu",     "cortex-a76", "-L",
-                            "/usr/aarch64-linux-gnu", "./runner", NULL};
-    check_random(runner, "llvm -mtriple=aarch64-linux-gnu -mattr=+neon", cc, 1, 4, 4);
-    check_random(runner, "llvm -mcpu=cortex-a76", cc, 1, 5, 3);
+    const char *launcher = "qemu-aarch64 -cpu cortex-a76 -L /usr/aarch64-linux-gnu";
+    check_random(launcher, "llvm -mtriple=aarch64-linux-gnu -mattr=+neon", cc, 1, 4, 4);
+    check_random(launcher, "llvm -mcpu=cortex-a76", cc, 1, 5, 3);
 }

@@ -113,6 +113,25 @@ TEST(measure, nothing_compiles_on_a_measuring_core) {
     g_assert_cmpint(query_integer("SELECT count(*) FROM trials WHERE status != 'ok'"), ==, 0);
 }
 
+/* As ssh does, it greets, joins its words for a shell, and passes on nothing of ours. */
+TEST(measure, a_launcher_with_a_shell_is_sent_the_runner) {
+    write_file(
+        "remote",
+        "#!/bin/sh\necho Welcome; shift; cd /; exec env -i TMPDIR=$OLDPWD/far sh -c \"$*\"\n");
+    const char *options = SMALL " --launcher './remote pi'";
+    succeed("mkdir far; chmod +x remote; autotune %s --template $TEMPLATES/half.c --trials 9 "
+            "--tuner gridsearch",
+            options);
+    g_assert_cmpstr(query("SELECT count(DISTINCT status) || device FROM trials"), ==,
+                    "2./remote pi");
+    succeed("autotune best %s --exact", options);
+    g_assert_cmpstr(succeed("ls far")->out, ==, "");
+    write_file("remote", "#!/bin/sh\necho no route to pi >&2; exit 255\n");
+    assert_contains(shell("chmod +x remote; autotune %s", options)->err, "no route to pi");
+    assert_contains(shell("autotune " SMALL " --launcher env --runner true")->err,
+                    "env true did not start a runner");
+}
+
 TEST(measure, a_torn_cache_entry_is_a_miss) {
     g_autoptr(GBytes) library = g_bytes_new_static("a library", 9);
     at_cache_put("key", library);

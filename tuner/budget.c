@@ -45,25 +45,31 @@ static guint room_for(const at_search *search, gint64 left, guint count) {
     return (guint)MIN(count > 1 ? (left + 1) / 2 : left, G_MAXINT);
 }
 
+static gint64 started_trials(const at_claim *claim) {
+    const at_standing *standing = at_search_standing(claim->search);
+    return standing->trials + standing->pending;
+}
+
+/* Only one search at a time has pending trials: it collects them before another has a turn. */
 gboolean at_budget_spend(at_budget budget, const at_claim *claims, guint count, GError **error) {
     double end = budget.seconds < 0 ? INFINITY : at_seconds() + budget.seconds;
     gint64 left = budget.seconds == 0 ? 0 : budget.trials < 0 ? G_MAXINT64 / 2 : budget.trials;
-    for (const at_claim *last = NULL, *next; left && (next = most_urgent(budget, claims, count));
-         last = next) {
+    for (const at_claim *last = NULL, *next;; last = next) {
+        next = left ? most_urgent(budget, claims, count) : NULL;
+        gboolean drains = last && last != next && at_search_standing(last->search)->pending;
+        next = drains ? last : next;
         double finals = 0;
         for (guint i = 0; i < count; i++)
             finals += at_search_final_seconds(claims[i].search);
-        const at_standing *standing = at_search_standing(next->search);
-        if (standing->trials && at_seconds() + finals >= end)
-            break;
+        if (!next || (at_search_standing(next->search)->trials && at_seconds() + finals >= end))
+            return TRUE;
         if (last && last != next)
             at_search_rest(last->search);
-        gint64 before = standing->trials;
+        gint64 before = started_trials(next);
         if ((next->before_round && !next->before_round(next->data, error)) ||
-            !at_search_round(next->search, room_for(next->search, left, count),
+            !at_search_round(next->search, drains ? 0 : room_for(next->search, left, count),
                              end - finals + at_search_final_seconds(next->search), error))
             return FALSE;
-        left -= standing->trials - before;
+        left -= started_trials(next) - before;
     }
-    return TRUE;
 }

@@ -133,7 +133,7 @@ static void account(at_search *s, const at_trial *trial) {
         s->standing.first_failure = s->first_failure = at_trial_copy(trial);
     s->builds += trial->build_seconds > 0;
     s->build_seconds += trial->build_seconds;
-    s->run_seconds += trial->run_seconds;
+    s->run_seconds += trial->run_seconds / MAX(s->options.evaluator->devices, 1);
     s->standing.effort = s->build_seconds + s->run_seconds + s->standing.strategy_seconds;
     s->field.build_seconds = s->build_seconds / (double)MAX(s->builds, 1);
     s->field.run_seconds = s->run_seconds / (double)s->standing.trials;
@@ -191,15 +191,18 @@ static void start_round(at_search *s, guint room) {
     if (!field->round->len)
         at_field_propose_draws(field, field->width, TRUE);
     s->standing.strategy_seconds += at_seconds() - s->started;
-    s->standing.is_over = !field->round->len;
+    s->standing.is_over = !field->round->len && !s->standing.pending;
+    s->standing.pending += field->round->len;
     for (guint i = 0; i < field->round->len; i++)
         s->options.evaluator->submit(s->options.evaluator,
                                      at_trial_new(g_ptr_array_index(field->round, i)));
 }
 
+/* With nothing to go by, more trials would be shots in the dark. */
 static gboolean collect_round(at_search *s, GError **error) {
     at_evaluator *evaluator = s->options.evaluator;
-    for (guint pending = s->field.round->len; pending; pending--) {
+    guint lead = s->field.round->len && s->standing.trials ? evaluator->lead : 0;
+    while (s->standing.pending > lead) {
         if (s->standing.is_over || at_search_is_overdue(s)) {
             s->standing.is_over = TRUE;
             break;
@@ -208,6 +211,7 @@ static gboolean collect_round(at_search *s, GError **error) {
             evaluator->collect(evaluator, s->standing.best ? s->standing.best->cost : NAN, error);
         if (!trial)
             return FALSE;
+        s->standing.pending--;
         account(s, trial);
         if (s->options.on_trial && !s->options.on_trial(trial, s->options.data, error))
             return FALSE;
@@ -238,6 +242,7 @@ gboolean at_search_round(at_search *s, guint room, double deadline, GError **err
 
 void at_search_rest(at_search *s) {
     s->options.evaluator->abandon(s->options.evaluator);
+    s->standing.pending = 0;
 }
 
 void at_search_prepare(at_search *s) {

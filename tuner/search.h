@@ -21,6 +21,7 @@ typedef struct {
 
 typedef struct {
     gint64 trials, failed;            /* this search's own */
+    guint pending;                    /* submitted, and not yet collected */
     double seconds, strategy_seconds; /* in its rounds and its final, and the strategy's part */
     double effort;        /* the seconds that its trials took, without waits for other searches */
     const at_trial *best; /* NULL while nothing has worked */
@@ -43,11 +44,12 @@ void at_search_remember(at_search *search, const at_trial *trial);
 /* Takes over `precedents`, an array of at_precedent, in place of any earlier ones. */
 void at_search_advise(at_search *search, GArray *precedents);
 
-/* Runs up to `room` trials. Once it has had one, it stops in time to end its final by `deadline`,
- * which is on the clock of at_seconds. */
+/* Starts up to `room` trials, and collects all but the evaluator's lead; with no room, all. Once it
+ * has had one, it stops in time to end its final by `deadline`, which is on the clock of
+ * at_seconds. */
 gboolean at_search_round(at_search *search, guint room, double deadline, GError **error);
 
-/* Frees the evaluator's processes and builds, until the next round. */
+/* Drops the pending trials, and frees the evaluator's processes and builds until the next round. */
 void at_search_rest(at_search *search);
 
 /* Whether a round is under way and past its time. An evaluator's wait should then be cancelled. */

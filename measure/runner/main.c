@@ -1,14 +1,16 @@
 /* autotune-runner: the process in which candidates run. It knows no task, needs libc alone, and
- * talks over standard input and output. It greets with "runner PROTOCOL ARCH FEATURES MODEL", then
- * answers each of these lines with one that starts with "ok" or with a failure's name:
+ * talks over standard input and output. It greets with "runner PROTOCOL ARCH FEATURES CORES
+ * MEMORY MODEL", then answers each of these lines with one that starts with "ok" or with a
+ * failure's name:
  *
  *   load BYTES                                  then a shared library; replies with its number
- *   setup BYTES LIBRARY TOLERANCE COLD MEMORY   then a reference that is known already, if any
+ *   setup BYTES LIBRARY TOLERANCE COLD ROOM MEMORY   then a reference that is known already, if any
  *   check LIBRARY SYMBOL REPACK THOROUGH VALUE...
  *   time BUDGET_MS CUTOFF_MS
  *
- * bench.h has the replies. "wrong_result" is followed by the error, then like the others by the
- * reason. The runner ends with its input. */
+ * Each comes after the seconds that it may take, or 0: behind a launcher, nobody else could end a
+ * runner that hangs. bench.h has the replies. "wrong_result" is followed by the error, then like
+ * the others by the reason. The runner ends with its input. */
 #include "measure/runner/bench.h"
 #include "measure/runner/buffer.h"
 #include "measure/runner/reply.h"
@@ -80,6 +82,7 @@ static void set_up(void) {
     options.tolerance = next_number();
     options.cold = next_number() != 0;
     options.memory_limit = next_number();
+    system_limit_memory(next_number());
     bench_set_up(harness, options, known, size);
     free(known);
 }
@@ -103,25 +106,28 @@ static void serve(char *line) {
         const char *name;
         void (*answer)(void);
     } commands[] = {{"load", load}, {"setup", set_up}, {"check", check}, {"time", time_candidate}};
-    const char *name = strtok(line, " \n");
+    const char *seconds = strtok(line, " \n"), *name = seconds ? strtok(NULL, " \n") : NULL;
     for (size_t i = 0; name && i < sizeof commands / sizeof *commands; i++)
         if (strcmp(name, commands[i].name) == 0) {
+            system_limit_time((unsigned)strtoul(seconds, NULL, 10));
             commands[i].answer();
+            system_limit_time(0);
             return;
         }
     give_up("unknown request; this program is for autotune to start");
 }
 
-int main(void) {
+int main(int argc, char **argv) {
     /* A kernel that reads standard input must not take a request. */
     requests = fdopen(dup(STDIN_FILENO), "rb");
     if (!requests || !freopen("/dev/null", "r", stdin) || !reply_open())
         give_up("cannot take over the standard streams");
+    system_settle_in(argc > 1 && strcmp(argv[1], "--in-tmpdir") == 0 ? getenv("TMPDIR") : NULL);
     system_on_fault(buffer_explain_fault);
     at_cpu cpu;
     at_cpu_detect(&cpu);
-    reply("runner %d %d %" PRIu64 " %s", AT_RUNNER_PROTOCOL, (int)cpu.arch, cpu.features,
-          cpu.model);
+    reply("runner %d %d %" PRIu64 " %d %.0f %s", AT_RUNNER_PROTOCOL, (int)cpu.arch, cpu.features,
+          system_cores(), system_memory(), cpu.model);
     static char line[MAX_LINE];
     while (fgets(line, sizeof line, requests))
         serve(line);

@@ -4,6 +4,17 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* Moves to `folder` unless it is NULL, and chooses the settings of OpenMP. */
+void system_settle_in(const char *folder);
+
+/* Those that this process may use, and the bytes that the device has. */
+int system_cores(void);
+double system_memory(void);
+
+/* The process may get so many bytes more, and dies in so many seconds (0: never). */
+void system_limit_memory(double bytes);
+void system_limit_time(unsigned seconds);
+
 /* Seconds since some fixed moment. */
 double system_seconds(void);
 

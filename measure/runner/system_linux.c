@@ -2,13 +2,54 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
+
+/* One thread to a core, and no spinning for long after a kernel, when compilers need the cores. */
+void system_settle_in(const char *folder) {
+    static const char *const settings[][2] = {{"OMP_PROC_BIND", "true"},
+                                              {"OMP_PLACES", "threads"},
+                                              {"KMP_BLOCKTIME", "2"},
+                                              {"GOMP_SPINCOUNT", "100000"}};
+    for (size_t i = 0; i < sizeof settings / sizeof *settings; i++)
+        setenv(settings[i][0], settings[i][1], 1);
+    if (folder && chdir(folder) != 0)
+        perror(folder);
+}
+
+int system_cores(void) {
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+double system_memory(void) {
+    return (double)sysconf(_SC_PHYS_PAGES) * (double)system_page_size();
+}
+
+/* The limit is on writable pages, so that guards are free. statm's sixth number counts those. */
+void system_limit_memory(double bytes) {
+    char text[256] = "", *cursor = text;
+    FILE *statm = fopen("/proc/self/statm", "r");
+    double pages = 0;
+    if (statm && fgets(text, sizeof text, statm))
+        for (int i = 0; i < 6; i++)
+            pages = strtod(cursor, &cursor);
+    if (statm)
+        (void)fclose(statm);
+    rlim_t limit = (rlim_t)(pages * (double)system_page_size() + bytes);
+    setrlimit(RLIMIT_DATA, &(struct rlimit){limit, limit});
+}
+
+void system_limit_time(unsigned seconds) {
+    alarm(seconds);
+}
 
 double system_seconds(void) {
     struct timespec now;

@@ -1,0 +1,59 @@
+#include "rpc/roll.h"
+
+#include "rpc/wire.h"
+#include "templates/error.h"
+
+enum { MOST_KEY = 64, POOL_DIGITS = 16 };
+
+gboolean at_check_lab_key(const char *key, GError **error) {
+    size_t length = strspn(key, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.-+:");
+    return (length && length <= MOST_KEY && !key[length]) ||
+           at_refuse(error, "a key has 1 to %d letters, digits and _.-+: unlike '%.70s'", MOST_KEY,
+                     key);
+}
+
+void at_lab_device_set_pool(at_lab_device *d) {
+    g_autofree char *kind =
+        g_strdup_printf("%d %s %d %" G_GUINT64_FORMAT " %d %s", d->version, d->key, d->cpu.arch,
+                        d->cpu.features, d->cores, d->cpu.model);
+    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, kind, -1);
+    g_strlcpy(d->pool, hash, POOL_DIGITS + 1);
+}
+
+json_t *at_lab_device_write(const at_lab_device *d, const char *id) {
+    return json_pack("{si ss ss so so si sI si sf sf sb sI sI sI sf}", "version", d->version,
+                     "worker", id, "key", d->key, "name", at_json_text(d->name), "model",
+                     at_json_text(d->cpu.model), "arch", (int)d->cpu.arch, "features",
+                     (json_int_t)d->cpu.features, "cores", d->cores, "memory", d->memory,
+                     "round_trip", d->round_trip, "busy", d->is_busy, "jobs", (json_int_t)d->jobs,
+                     "trials", (json_int_t)d->trials, "failed", (json_int_t)d->failed,
+                     "busy_seconds", d->busy_seconds);
+}
+
+static void copy_text(char *to, gsize size, const json_t *json, const char *name) {
+    g_strlcpy(to, at_json_text_at(json, name), size);
+    const char *end = NULL;
+    g_utf8_validate(to, -1, &end);
+    to[end - to] = '\0';
+}
+
+at_lab_device at_lab_device_read(json_t *json) {
+    at_lab_device d = {at_wire_version(json), .heard_at = at_seconds()};
+    copy_text(d.key, sizeof d.key, json, "key");
+    copy_text(d.name, sizeof d.name, json, "name");
+    copy_text(d.cpu.model, sizeof d.cpu.model, json, "model");
+    int arch = 0;
+    json_int_t features = 0, jobs = 0, trials = 0, failed = 0;
+    if (d.version == AT_LAB_VERSION &&
+        (json_unpack(json, "{si sI si sF sF sb sI sI sI sF}", "arch", &arch, "features", &features,
+                     "cores", &d.cores, "memory", &d.memory, "round_trip", &d.round_trip, "busy",
+                     &d.is_busy, "jobs", &jobs, "trials", &trials, "failed", &failed,
+                     "busy_seconds", &d.busy_seconds) ||
+         arch <= AT_ARCH_OTHER || arch > AT_ARCH_RISCV64 || d.cores < 1))
+        d.version = 0;
+    d.cpu.arch = arch;
+    d.cpu.features = features;
+    d.jobs = jobs, d.trials = trials, d.failed = failed;
+    at_lab_device_set_pool(&d);
+    return d;
+}
