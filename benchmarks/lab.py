@@ -84,14 +84,16 @@ def sleeper(folder: Path, ms: float, trials: int) -> list[str]:
     return [*TINY, "--template", "sleeper.c", "--trials", str(trials)]
 
 
+def count_sleepers(folder: Path) -> int:
+    query = "SELECT count(DISTINCT config) FROM trials WHERE template = 'sleeper' AND status = 'ok'"
+    return int(ours.ask(folder, query)[0][0])
+
+
 def ms_per_trial(folder: Path, ms: float, trials: int, *options: str) -> float:
     """Of the whole command, with its start and its final."""
     result = ours.autotune(folder, *sleeper(folder, ms, trials), *options)
-    sleepers = ours.ask(
-        folder, "SELECT count(*) FROM trials WHERE template = 'sleeper' AND status = 'ok'"
-    )
-    if sleepers != [(trials,)]:
-        raise SystemExit(f"{sleepers} of {trials} trials slept")
+    if count_sleepers(folder) != trials:
+        raise SystemExit(f"only {count_sleepers(folder)} of {trials} trials slept")
     return 1e3 * float(result["elapsed_s"]) / trials
 
 
@@ -102,9 +104,7 @@ def overhead(_: argparse.Namespace) -> None:
                 ms_per_trial(one.folder, ms, trials, "--tuner", "random", *way)
                 for way in ([], one.options)
             )
-            print(
-                f"{ms} ms kernels: {here:.2f} ms a trial here, {there:.2f} in the lab: {there - here:+.2f} ms"
-            )
+            print(f"{ms} ms kernels: {here:.2f} ms a trial here, {there - here:+.2f} in the lab")
 
 
 def scaling(options: argparse.Namespace) -> None:
@@ -114,7 +114,7 @@ def scaling(options: argparse.Namespace) -> None:
             rates.append(1e3 / ms_per_trial(many.folder, 100, 500 * workers, *many.options))
         print(f"{workers} workers, 100 ms kernels: {rates[-1]:.1f} trials a second", end=", ")
         print(
-            f"{rates[-1] / rates[0] / workers:.1%} of linear, {rates[-1] / 10 / workers:.1%} of the run in a kernel"
+            f"{rates[-1] / rates[0] / workers:.1%} of linear, {rates[-1] / 10 / workers:.1%} busy"
         )
 
 
@@ -122,9 +122,7 @@ def distance(options: argparse.Namespace) -> None:
     with lab(4, options.round_trip) as far:
         for ms, trials in ((100, 2000), (5, 40000)):
             busy = ms / 4 / ms_per_trial(far.folder, ms, trials, *far.options)
-            print(
-                f"4 workers {options.round_trip:g} ms away, {ms} ms kernels: {busy:.1%} of the run in a kernel"
-            )
+            print(f"4 workers {options.round_trip:g} ms away, {ms} ms kernels: {busy:.1%} busy")
 
 
 def footprint(process: int, folder: Path) -> str:
@@ -135,9 +133,7 @@ def footprint(process: int, folder: Path) -> str:
 
 
 def soak(options: argparse.Namespace) -> None:
-    print(
-        "trials  MiB, descriptors and KiB on disk of the tuner (but for its log), a worker, the tracker"
-    )
+    print("trials; MiB, descriptors and KiB of files (but the log) of tuner, worker and tracker")
     with lab(2) as two:
         user = two.start("user", *sleeper(two.folder, 1, options.trials), *two.options)
         for share in (0.1, 0.4, 0.7, 0.97):
@@ -150,8 +146,7 @@ def soak(options: argparse.Namespace) -> None:
                 flush=True,
             )
         os.waitid(os.P_PID, user, os.WEXITED | os.WNOWAIT)
-        query = "SELECT count(*), count(DISTINCT config) FROM trials WHERE template = 'sleeper' AND status = 'ok'"
-        print("{} trials logged, {} distinct".format(*ours.ask(two.folder, query)[0]))
+        print(f"{count_sleepers(two.folder)} distinct trials logged")
 
 
 def run(options: argparse.Namespace) -> None:

@@ -5,6 +5,7 @@
 #include "rpc/caller.h"
 #include "rpc/wire.h"
 
+static const char *const states[] = {"idle", "busy", "offline"};
 static const double survey_seconds = 0.4;
 
 static json_t *describe(const at_lab_device *d, gint64 queue) {
@@ -13,10 +14,10 @@ static json_t *describe(const at_lab_device *d, gint64 queue) {
                          "state", "other_version");
     g_autofree char *target = at_target_text(&(at_target){d->cpu.arch, d->cpu.features});
     return json_pack("{ss ss ss si ss so sI sI sI sf ss}", "key", d->key, "name", d->name, "model",
-                     d->cpu.model, "cores", d->cores, "state", d->is_busy ? "busy" : "idle",
-                     "queue", queue < 0 ? json_null() : json_integer(queue), "jobs",
-                     (json_int_t)d->jobs, "trials", (json_int_t)d->trials, "failed",
-                     (json_int_t)d->failed, "busy_s", d->busy_seconds, "target", target);
+                     d->cpu.model, "cores", d->cores, "state", states[d->state], "queue",
+                     queue < 0 ? json_null() : json_integer(queue), "jobs", (json_int_t)d->jobs,
+                     "trials", (json_int_t)d->trials, "failed", (json_int_t)d->failed, "busy_s",
+                     d->busy_seconds, "target", target);
 }
 
 static gboolean run(at_request *request, GError **error) {

@@ -8,7 +8,7 @@
 /* A rig keeps its workload's reference. The last but one keeps its runner too if that is small,
  * since two users of a worker take turns. */
 enum { MOST_RIGS = 64 };
-static const double small_bytes = 0x1p25;
+static const double small_bytes = 0x1p25, kept_share = 0.125;
 
 typedef struct {
     at_site base;
@@ -40,8 +40,14 @@ static at_rig *turn_to(local_site *site, const at_subject *subject) {
         if (i || at_rig_subject(earlier)->bytes + subject->bytes > small_bytes)
             at_rig_rest(earlier);
     }
-    if (site->rigs.length == MOST_RIGS)
+    double bytes = 0;
+    for (GList *kept = site->rigs.head; kept; kept = kept->next)
+        bytes += at_rig_subject(kept->data)->bytes;
+    while (site->rigs.length &&
+           (site->rigs.length >= MOST_RIGS || bytes > kept_share * site->base.memory)) {
+        bytes -= at_rig_subject(g_queue_peek_tail(&site->rigs))->bytes;
         at_rig_free(g_queue_pop_tail(&site->rigs));
+    }
     g_queue_push_head(&site->rigs, rig);
     return rig;
 }

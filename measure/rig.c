@@ -173,7 +173,10 @@ static gboolean measure(at_rig *rig, const at_entrant *entrant, effort e, GError
         entrant->result->error = g_ascii_strtod(reason, &reason);
     if (answered && reply.status != AT_OK)
         at_trial_fail(entrant->result, reply.status, "%s", reason);
-    return answered;
+    /* A device that has gone away looks like a kernel that crashed or hung. */
+    gboolean is_in_doubt =
+        rig->launch->has_launcher && (reply.status == AT_CRASH || reply.status == AT_TIMEOUT);
+    return answered && (!is_in_doubt || set_up(rig, error));
 }
 
 static int compare_doubles(gconstpointer a, gconstpointer b) {
@@ -206,6 +209,8 @@ static gboolean hold_heat(at_rig *rig, const at_errand *errand, GError **error) 
 }
 
 gboolean at_rig_run(at_rig *rig, at_errand *errand, GError **error) {
+    if (!errand->entrants->len)
+        return set_up(rig, error);
     return isnan(errand->heat_seconds)
                ? measure(rig, at_errand_entrant(errand, 0),
                          (effort){FALSE, trial_ms, errand->subject->cutoff_ms}, error)

@@ -20,5 +20,6 @@ const at_subject *at_rig_subject(const at_rig *rig);
 /* Ends the runner, which frees its memory. The next trial starts another. */
 void at_rig_rest(at_rig *rig);
 
-/* Fills in the entrants' results. An error is the device's or the workload's, not theirs. */
+/* Fills in the entrants' results. An error is the device's or the workload's, not theirs. With no
+ * entrants, it only starts a runner. */
 gboolean at_rig_run(at_rig *rig, at_errand *errand, GError **error);

@@ -13,4 +13,4 @@ void at_answerer_update(at_answerer *answerer, const at_lab_device *device);
 
 typedef enum { AT_WANTED, AT_WITHDRAWN, AT_USER_SILENT } at_demand;
 
-at_demand at_answerer_demand(at_answerer *answerer, const char *user, gint64 job);
+at_demand at_answerer_demand(at_answerer *answerer, const char *id, gint64 job);

@@ -166,7 +166,7 @@ static guint count_devices(lab_site *site) {
     site->round_trip = site->caller->link->round_trip;
     for (guint i = 0; i < devices->len; i++) {
         const at_lab_device *d = g_ptr_array_index(devices, i);
-        if (strcmp(d->pool, site->kind.pool) != 0)
+        if (strcmp(d->pool, site->kind.pool) != 0 || d->state == AT_OFFLINE)
             continue;
         site->round_trip = MAX(site->round_trip, MIN(d->round_trip, 1));
         site->base.memory = MIN(site->base.memory, d->memory);

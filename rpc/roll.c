@@ -21,13 +21,13 @@ void at_lab_device_set_pool(at_lab_device *d) {
 }
 
 json_t *at_lab_device_write(const at_lab_device *d, const char *id) {
-    return json_pack("{si ss ss so so si sI si sf sf sb sI sI sI sf}", "version", d->version,
+    return json_pack("{si ss ss so so si sI si sf sf si sI sI sI sf}", "version", d->version,
                      "worker", id, "key", d->key, "name", at_json_text(d->name), "model",
                      at_json_text(d->cpu.model), "arch", (int)d->cpu.arch, "features",
                      (json_int_t)d->cpu.features, "cores", d->cores, "memory", d->memory,
-                     "round_trip", d->round_trip, "busy", d->is_busy, "jobs", (json_int_t)d->jobs,
-                     "trials", (json_int_t)d->trials, "failed", (json_int_t)d->failed,
-                     "busy_seconds", d->busy_seconds);
+                     "round_trip", d->round_trip, "state", (int)d->state, "jobs",
+                     (json_int_t)d->jobs, "trials", (json_int_t)d->trials, "failed",
+                     (json_int_t)d->failed, "busy_seconds", d->busy_seconds);
 }
 
 static void copy_text(char *to, gsize size, const json_t *json, const char *name) {
@@ -42,15 +42,16 @@ at_lab_device at_lab_device_read(json_t *json) {
     copy_text(d.key, sizeof d.key, json, "key");
     copy_text(d.name, sizeof d.name, json, "name");
     copy_text(d.cpu.model, sizeof d.cpu.model, json, "model");
-    int arch = 0;
+    int arch = 0, state = 0;
     json_int_t features = 0, jobs = 0, trials = 0, failed = 0;
     if (d.version == AT_LAB_VERSION &&
-        (json_unpack(json, "{si sI si sF sF sb sI sI sI sF}", "arch", &arch, "features", &features,
-                     "cores", &d.cores, "memory", &d.memory, "round_trip", &d.round_trip, "busy",
-                     &d.is_busy, "jobs", &jobs, "trials", &trials, "failed", &failed,
-                     "busy_seconds", &d.busy_seconds) ||
+        (json_unpack(json, "{si sI si sF sF si sI sI sI sF}", "arch", &arch, "features", &features,
+                     "cores", &d.cores, "memory", &d.memory, "round_trip", &d.round_trip, "state",
+                     &state, "jobs", &jobs, "trials", &trials, "failed", &failed, "busy_seconds",
+                     &d.busy_seconds) ||
          arch <= AT_ARCH_OTHER || arch > AT_ARCH_RISCV64 || d.cores < 1))
         d.version = 0;
+    d.state = CLAMP(state, AT_IDLE, AT_OFFLINE);
     d.cpu.arch = arch;
     d.cpu.features = features;
     d.jobs = jobs, d.trials = trials, d.failed = failed;

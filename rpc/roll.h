@@ -13,13 +13,15 @@ static inline gboolean at_has_gone(double heard_at) {
 
 enum { AT_NAME_BYTES = 128 };
 
+typedef enum { AT_IDLE, AT_BUSY, AT_OFFLINE } at_device_state;
+
 typedef struct {
     int version; /* if it is not ours, only the key and the name are known */
     char key[AT_NAME_BYTES], name[AT_NAME_BYTES];
     at_cpu cpu;
     int cores;
     double memory, round_trip;
-    gboolean is_busy;
+    at_device_state state;
     gint64 jobs, trials, failed; /* since it started */
     double busy_seconds;
 
@@ -34,4 +36,4 @@ void at_lab_device_set_pool(at_lab_device *device);
 json_t *at_lab_device_write(const at_lab_device *device, const char *id);
 
 /* One that makes no sense counts as of version 0. */
-at_lab_device at_lab_device_read(json_t *answer);
+at_lab_device at_lab_device_read(json_t *json);

@@ -200,7 +200,7 @@ static gboolean read_result(json_t *json, const at_subject *subject, at_trial *t
         at_trial_fail(t, status, "%s", message);
     return status != AT_STATUSES && t->run_seconds >= 0 &&
            (status != AT_OK || !subject->harness ||
-            (t->cost > 0 && t->error <= subject->tolerance));
+            (t->cost >= 0 && t->error <= subject->tolerance));
 }
 
 gboolean at_wire_read_results(const json_t *json, at_errand *errand, GError **error) {

@@ -79,6 +79,15 @@ static gboolean is_wanted(const worker *w) {
     return demand(w) == AT_WANTED;
 }
 
+static gboolean has_failed(const at_errand *errand) {
+    for (guint i = 0; i < errand->entrants->len; i++)
+        if (at_errand_entrant(errand, i)->result->status != AT_OK)
+            return TRUE;
+    return FALSE;
+}
+
+/* If the device goes offline, there is a reply as well as an error. It counts as a loss if a kernel
+ * was running then. */
 static json_t *run_errands(worker *w, const at_lab_job *job, GError **error) {
     g_autoptr(json_t) results = json_array();
     for (guint i = 0; i < job->errands->len; i++) {
@@ -89,10 +98,12 @@ static json_t *run_errands(worker *w, const at_lab_job *job, GError **error) {
         if (errand->losses < MOST_LOSSES) {
             w->site->post(w->site, errand);
             if (!w->site->attend(w->site, error))
-                return NULL;
+                return (*error)->code == AT_ERROR_OFFLINE
+                           ? json_pack("{si}", "losses", has_failed(errand))
+                           : NULL;
         }
         w->device.trials += job->subject.harness && isnan(errand->heat_seconds);
-        w->device.failed += at_errand_entrant(errand, 0)->result->status != AT_OK;
+        w->device.failed += has_failed(errand);
         json_array_append_new(results, at_wire_write_results(errand));
     }
     return json_pack("{sO}", "results", results);
@@ -118,8 +129,8 @@ static json_t *work_on(worker *w, GError **error) {
     return run_errands(w, &job, error);
 }
 
-static void report(worker *w, gboolean is_busy) {
-    w->device.is_busy = is_busy;
+static void report(worker *w, at_device_state state) {
+    w->device.state = state;
     at_answerer_update(w->answerer, &w->device);
 }
 
@@ -127,17 +138,17 @@ static void report(worker *w, gboolean is_busy) {
  * sends it again, and it does not count as lost. */
 static void serve(worker *w) {
     double start = w->beaten_at = at_seconds();
-    report(w, TRUE);
+    report(w, AT_BUSY);
     g_autoptr(GError) error = NULL;
     g_autoptr(json_t) reply = work_on(w, &error);
     if (error && error->code != AT_ERROR_CANCELLED) {
         w->options->tell(error->message);
-        reply = json_pack("{so}", "refusal", at_json_text(error->message));
+        reply = reply ? reply : json_pack("{so}", "refusal", at_json_text(error->message));
     }
     w->device.jobs += reply != NULL;
     w->worked_at = at_seconds();
     w->device.busy_seconds += w->worked_at - start;
-    report(w, FALSE);
+    report(w, g_error_matches(error, AT_ERROR, AT_ERROR_OFFLINE) ? AT_OFFLINE : AT_IDLE);
     g_autofree char *subject = g_strconcat(AT_USER_PREFIX, w->address[USER], NULL);
     if (!reply || !holds_lease(w))
         return;
@@ -205,6 +216,18 @@ static void fetch(worker *w) {
         join(w, NULL);
 }
 
+static void try_device(worker *w) {
+    at_subject nothing = {(char *)"nothing", .threads = 1};
+    g_autoptr(at_errand) errand = at_errand_new(&nothing, NAN);
+    w->site->post(w->site, errand);
+    if (!w->site->attend(w->site, NULL)) {
+        g_usleep(G_USEC_PER_SEC);
+        return;
+    }
+    w->options->tell("the device is back");
+    report(w, AT_IDLE);
+}
+
 static gboolean work(worker *w, GError **error) {
     for (gboolean was_up = TRUE; is_to_go_on(w) && at_link_check(w->link, error);) {
         gboolean is_up = at_link_is_up(w->link);
@@ -216,7 +239,9 @@ static gboolean work(worker *w, GError **error) {
                 join(w, NULL);
         }
         was_up = is_up;
-        if (is_up)
+        if (w->device.state == AT_OFFLINE)
+            try_device(w);
+        else if (is_up)
             fetch(w);
         else
             pause_briefly();

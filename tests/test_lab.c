@@ -11,7 +11,7 @@ static void expect_refusal(const char *command, int status, const char *part) {
 }
 
 TEST(lab, a_run_is_logged_under_its_key) {
-    g_auto(test_lab) lab = lab_start(2);
+    G_GNUC_UNUSED g_auto(test_lab) lab = lab_start(2);
     write_file("list", "conv2d h=9,w=9,ci=8,co=8,k=3\ndense m=9,n=9,k=9\n");
     const json_t *run =
         succeed("autotune --workloads list --rpc-key board --trials 40 --json")->json;
@@ -110,7 +110,7 @@ TEST(lab, conv2d_is_tuned_for_arm_and_unlike_devices_stay_apart) {
 }
 
 TEST(lab, a_large_library_crosses_in_chunks) {
-    g_auto(test_lab) lab = lab_start(1);
+    G_GNUC_UNUSED g_auto(test_lab) lab = lab_start(1);
     write_file(
         "large.c",
         "#pragma autotune task dense\n#pragma autotune knob A 1..3 runtime\n#include \"plain.h\"\n"
@@ -158,7 +158,7 @@ TEST(lab, malformed_jobs_are_refused) {
         {"\"k\"", "\"k\\n0 load 9\"", "symbol is out of range"},
         {"\"threads\":1", "\"threads\":0", "threads is out of range"},
         {"\"losses\"", "\"l\"", "losses"}};
-    g_auto(test_lab) lab = lab_start(1);
+    G_GNUC_UNUSED g_auto(test_lab) lab = lab_start(1);
     g_autoptr(at_caller) caller = open_caller();
     const char *pool = NULL;
     while (!pool) {
@@ -182,7 +182,7 @@ TEST(lab, malformed_jobs_are_refused) {
 }
 
 TEST(lab, a_worker_of_another_version_is_named) {
-    g_auto(test_lab) lab = lab_start(0);
+    G_GNUC_UNUSED g_auto(test_lab) lab = lab_start(0);
     at_caller *caller = open_caller();
     at_answerer *impostor = at_answerer_new(caller->link, &(at_lab_device){7, "board", "old-pi"});
     expect_refusal(TINY " --rpc-key board", 1, "the worker old-pi has version 7");

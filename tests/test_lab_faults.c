@@ -3,13 +3,12 @@
 
 enum { TRIALS = 24 };
 
-static GPid start_user(test_lab *lab, const char *prefix, const char *name, const char *flags,
-                       const char *options) {
+static GPid start_user(test_lab *lab, const char *prefix, const char *name, const char *flags) {
     return lab_run(lab, name,
                    format("%s autotune " TINY " --rpc-key board --template $TEMPLATES/eventful.c "
                           "--tuner gridsearch --trials 999 --timeout 100 --json --db %s.db "
-                          "--cflags \"-DFOLDER='\\\"$PWD\\\"' %s\" %s",
-                          prefix, name, flags, options));
+                          "--cflags \"-DFOLDER='\\\"$PWD\\\"' %s\"",
+                          prefix, name, flags));
 }
 
 /* Returns the worker that is in the middle of the trial. */
@@ -41,7 +40,7 @@ static void expect_run_again(test_lab *lab, GPid user) {
 
 TEST(lab_faults, a_worker_is_killed) {
     g_auto(test_lab) lab = lab_start(2);
-    GPid user = start_user(&lab, "", "user", "", "");
+    GPid user = start_user(&lab, "", "user", "");
     lab_kill(&lab, await_stall());
     expect_run_again(&lab, user);
 }
@@ -49,7 +48,7 @@ TEST(lab_faults, a_worker_is_killed) {
 /* It thaws with a result in hand, of a run that took as long as the frost. */
 TEST(lab_faults, the_only_worker_is_frozen) {
     g_auto(test_lab) lab = lab_start(1);
-    GPid user = start_user(&lab, "", "user", "", ""), worker = await_stall();
+    GPid user = start_user(&lab, "", "user", ""), worker = await_stall();
     kill(worker, SIGSTOP);
     wait_until("grep -q 'have gone' user.err && sleep 1 && touch go");
     kill(worker, SIGCONT);
@@ -58,7 +57,7 @@ TEST(lab_faults, the_only_worker_is_frozen) {
 
 TEST(lab_faults, a_worker_is_restarted) {
     g_auto(test_lab) lab = lab_start(1);
-    GPid user = start_user(&lab, "", "user", "", ""), worker = await_stall();
+    GPid user = start_user(&lab, "", "user", ""), worker = await_stall();
     kill(worker, SIGTERM);
     g_assert_cmpint(lab_await(&lab, worker), ==, 0);
     lab_start_worker(&lab, "", "");
@@ -68,7 +67,7 @@ TEST(lab_faults, a_worker_is_restarted) {
 TEST(lab_faults, all_workers_are_gone_for_a_while) {
     g_auto(test_lab) lab = lab_start(0);
     GPid workers[] = {lab_start_worker(&lab, "", ""), lab_start_worker(&lab, "", "")};
-    GPid user = start_user(&lab, "", "user", "", "");
+    GPid user = start_user(&lab, "", "user", "");
     await_stall();
     for (guint i = 0; i < G_N_ELEMENTS(workers); i++)
         lab_kill(&lab, workers[i]);
@@ -79,11 +78,24 @@ TEST(lab_faults, all_workers_are_gone_for_a_while) {
 
 TEST(lab_faults, the_tracker_is_killed_and_restarted) {
     g_auto(test_lab) lab = lab_start(2);
-    GPid user = start_user(&lab, "", "user", "", "");
+    GPid user = start_user(&lab, "", "user", "");
     await_stall();
     lab_kill(&lab, lab.tracker);
     wait_until("grep -q 'is unreachable' user.err");
     lab_start_tracker(&lab, "", "");
+    expect_run_again(&lab, user);
+}
+
+TEST(lab_faults, a_board_behind_a_launcher_reboots) {
+    g_auto(test_lab) lab = lab_start(0);
+    write_file("reach", "#!/bin/sh\ntest ! -e down && exec \"$@\"\n");
+    succeed("chmod +x reach");
+    lab_start_worker(&lab, "", "--launcher ./reach");
+    GPid user = start_user(&lab, "", "user", "");
+    await_stall();
+    succeed("touch down; kill -9 $(grep '^5 ' runs | cut -d' ' -f3)");
+    wait_until("autotune devices | grep -q offline");
+    succeed("rm down");
     expect_run_again(&lab, user);
 }
 
@@ -109,7 +121,7 @@ TEST(lab_faults, the_network_is_partitioned) {
             office, far, field);
     lab_start_tracker(&lab, office, "--host 10.9.0.1");
     lab_start_worker(&lab, field, "");
-    GPid user = start_user(&lab, office, "user", "", "");
+    GPid user = start_user(&lab, office, "user", "");
     await_stall();
     succeed("%s ip link set va down && touch go", office);
     wait_until("grep -q 'is unreachable' worker*.err && grep -q 'have gone' user.err");
@@ -120,7 +132,7 @@ TEST(lab_faults, the_network_is_partitioned) {
 
 TEST(lab_faults, a_job_kills_each_worker_that_takes_it) {
     g_auto(test_lab) lab = lab_start(4);
-    expect_each_once(&lab, start_user(&lab, "", "user", "-DDEADLY", ""), "user", 1);
+    expect_each_once(&lab, start_user(&lab, "", "user", "-DDEADLY"), "user", 1);
     assert_contains(query("SELECT status || message FROM trials WHERE config = '{\"A\":5}'"),
                     "crash3 workers in a row were lost");
     g_assert_cmpint(json_array_size(succeed("autotune devices --json")->json), ==, 1);
@@ -129,19 +141,16 @@ TEST(lab_faults, a_job_kills_each_worker_that_takes_it) {
 /* Each has the device for a job or two at a time. A third dies, and its job is dropped. */
 TEST(lab_faults, users_take_turns_and_outlive_each_other) {
     g_auto(test_lab) lab = lab_start(1);
-    GPid doomed = start_user(&lab, "", "doomed", "", "");
+    GPid doomed = start_user(&lab, "", "doomed", "");
     await_stall();
-    GPid users[] = {start_user(&lab, "", "one", "-DONE", ""),
-                    start_user(&lab, "", "two", "-DTWO", "")};
+    GPid users[] = {start_user(&lab, "", "one", ""), start_user(&lab, "", "two", "")};
     wait_until("autotune devices --json | grep -q '\"queue\": 3'");
     lab_kill(&lab, doomed);
     succeed("rm runs");
     expect_each_once(&lab, users[0], "one", 0);
     expect_each_once(&lab, users[1], "two", 0);
-    g_assert_cmpstr(
-        succeed("grep -c '^6 ' runs; awk '$1 == 24 { exit } $1 == 12 { n++ } END { print n }' runs")
-            ->out,
-        ==, "2\n2\n");
+    g_assert_cmpstr(succeed("grep '^6 ' runs | sort -u | wc -l")->out, ==, "2\n");
+    succeed("test $(cut -d' ' -f3 runs | uniq | wc -l) -ge 6"); /* each has a runner of its own */
     g_assert_cmpfloat(
         json_number_at(json_array_get(succeed("autotune devices --json")->json, 0), "queue"), ==,
         0);
@@ -169,7 +178,7 @@ TEST(lab_faults, a_node_of_three_is_killed) {
     wait_until("grep -q 'metadata leader' node*.err");
     lab_start_worker(&lab, "", "");
     lab_start_worker(&lab, "", "");
-    GPid user = start_user(&lab, "", "user", "", "");
+    GPid user = start_user(&lab, "", "user", "");
     await_stall();
     lab_kill(&lab, nodes[0]); /* the one that they all know */
     succeed("touch go");

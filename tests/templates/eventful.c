@@ -1,4 +1,4 @@
-/* Notes each run in FOLDER/runs, with its worker's process. At A = 5 it stalls the first time, so
+/* Notes each run in FOLDER/runs, with its worker and runner. At A = 5 it stalls the first time, so
  * that a test can strike in mid-trial; or with DEADLY, kills its worker every time. */
 #pragma autotune task dense
 #pragma autotune knob A 1..24 runtime
@@ -11,7 +11,7 @@
 void kernel(const float *input, const void *packed, const float *bias, float *output,
             void *workspace) {
     int runs = open(FOLDER "/runs", O_WRONLY | O_CREAT | O_APPEND, 0600);
-    dprintf(runs, "%d %d\n", (int)A, getppid());
+    dprintf(runs, "%d %d %d\n", (int)A, getppid(), getpid());
     close(runs);
 #ifdef DEADLY
     if (A == 5)
