@@ -35,7 +35,8 @@ def replay(folder: Path, path: Path, tuner: str, seed: int) -> Array:
     """The score after each trial, with the log in `folder`."""
     arguments = ["--tuner", tuner, "--seed", str(seed), "--trials", str(MARKS[-1])]
     result = ours.autotune(folder, "--replay", str(path), "--db", "autotune.db", *arguments)
-    query = "SELECT time_ms FROM trials WHERE run = (SELECT max(run) FROM trials) ORDER BY id"
+    latest = "SELECT run FROM trials ORDER BY id DESC LIMIT 1"
+    query = f"SELECT time_ms FROM trials WHERE run = ({latest}) ORDER BY id"
     scores = [result["optimum_ms"] / ms if ms else 0 for (ms,) in ours.ask(folder, query)]
     return np.maximum.accumulate(np.pad(scores, (0, MARKS[-1] - len(scores))))
 

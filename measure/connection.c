@@ -160,8 +160,7 @@ static char *await_line(at_connection *c, const GString *outbox, const char *wor
     g_autofree char *command = g_strjoinv(" ", c->launch->argv);
     g_autofree char *end = result == CANCELLED ? NULL : describe_death(c);
     if (end)
-        g_set_error(error, AT_ERROR, AT_ERROR_OFFLINE, "%s did not start a runner (%s)", command,
-                    end);
+        at_fail(error, "%s did not start a runner (%s)", command, end);
     return NULL;
 }
 

@@ -90,6 +90,8 @@ static gboolean set_up(at_rig *rig, GError **error) {
     at_rig_rest(rig);
     const at_subject *subject = &rig->subject;
     rig->connection = at_connection_open(rig->launch, subject->threads, error);
+    if (!rig->connection && error && !g_error_matches(*error, AT_ERROR, AT_ERROR_CANCELLED))
+        **error = (GError){AT_ERROR, AT_ERROR_OFFLINE, (*error)->message};
     if (!rig->connection || !subject->harness)
         return rig->connection != NULL;
     g_auto(at_reply) reply = {0};

@@ -84,7 +84,7 @@ static void take_back(lab_site *site, GList *link, guint losses) {
 }
 
 static gboolean take_results(lab_site *site, job *j, const json_t *results, GError **error) {
-    for (guint i = 0; i < j->errands->len; i++) {
+    for (guint i = 0; i < CLAMP(json_array_size(results), 1, j->errands->len); i++) {
         at_errand *errand = g_ptr_array_index(j->errands, i);
         if (!errand)
             continue;

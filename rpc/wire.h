@@ -1,5 +1,5 @@
 /* The lab's messages: JSON objects, each with a version. A job is errands of one subject, and its
- * reply has their results, a reason to send them again, or a refusal. */
+ * reply has the results of the first so many, a reason to send them again, or a refusal. */
 #pragma once
 
 #include "measure/errand.h"

@@ -15,6 +15,9 @@ enum { FETCH_MS = 1000, PAUSE_MS = 200, MOST_LOSSES = 3, MOST_WORKERS = 4096 };
 static const double lease_seconds = 5, beat_seconds = 1;
 static const double idle_seconds = 3, join_seconds = 20, pool_seconds = 3600;
 
+/* Where trials turn out slower than a job was sized for, the rest of it goes back to be shared. */
+static const double most_job_seconds = 0.2, most_job_trips = 30;
+
 /* How long to wait for the call of a job's user: having just begun to listen, and otherwise. */
 static const double first_call_seconds = 1.5, late_call_seconds = 0.1;
 
@@ -90,7 +93,8 @@ static gboolean has_failed(const at_errand *errand) {
  * was running then. */
 static json_t *run_errands(worker *w, const at_lab_job *job, GError **error) {
     g_autoptr(json_t) results = json_array();
-    for (guint i = 0; i < job->errands->len; i++) {
+    double end = at_seconds() + most_job_seconds + most_job_trips * w->link->round_trip;
+    for (guint i = 0; i < job->errands->len && (!i || at_seconds() < end); i++) {
         at_errand *errand = g_ptr_array_index(job->errands, i);
         for (guint e = 0; errand->losses >= MOST_LOSSES && e < errand->entrants->len; e++)
             at_trial_fail(at_errand_entrant(errand, e)->result, AT_CRASH,
@@ -98,7 +102,7 @@ static json_t *run_errands(worker *w, const at_lab_job *job, GError **error) {
         if (errand->losses < MOST_LOSSES) {
             w->site->post(w->site, errand);
             if (!w->site->attend(w->site, error))
-                return (*error)->code == AT_ERROR_OFFLINE
+                return g_error_matches(*error, AT_ERROR, AT_ERROR_OFFLINE)
                            ? json_pack("{si}", "losses", has_failed(errand))
                            : NULL;
         }
@@ -141,7 +145,7 @@ static void serve(worker *w) {
     report(w, AT_BUSY);
     g_autoptr(GError) error = NULL;
     g_autoptr(json_t) reply = work_on(w, &error);
-    if (error && error->code != AT_ERROR_CANCELLED) {
+    if (error && !g_error_matches(error, AT_ERROR, AT_ERROR_CANCELLED)) {
         w->options->tell(error->message);
         reply = reply ? reply : json_pack("{so}", "refusal", at_json_text(error->message));
     }

@@ -9,7 +9,7 @@ typedef enum {
     AT_ERROR_FAILED,    /* the request was sound, but could not be carried out */
     AT_ERROR_INPUT,     /* the request itself is wrong */
     AT_ERROR_CANCELLED, /* the caller asked to stop waiting */
-    AT_ERROR_OFFLINE,   /* the device cannot be reached */
+    AT_ERROR_OFFLINE,   /* no runner can be started on the device */
 } at_error_code;
 
 GQuark at_error_quark(void);

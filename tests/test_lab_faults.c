@@ -99,6 +99,17 @@ TEST(lab_faults, a_board_behind_a_launcher_reboots) {
     expect_run_again(&lab, user);
 }
 
+TEST(lab_faults, one_worker_is_out_of_order) {
+    g_auto(test_lab) lab = lab_start(0);
+    succeed("mkdir doomed; touch go");
+    lab_start_worker(&lab, "env TMPDIR=doomed", "");
+    succeed("rm -r doomed");
+    GPid user = start_user(&lab, "", "user", "");
+    wait_until("grep -q 'cannot make a folder' worker*.err");
+    lab_start_worker(&lab, "", "");
+    expect_each_once(&lab, user, "user", 0);
+}
+
 static const char *enter(GPid process) {
     wait_until(format("grep -qx sleep /proc/%d/comm", process));
     return format("nsenter -t %d -U -n --preserve-credentials", process);

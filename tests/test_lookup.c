@@ -135,6 +135,17 @@ TEST(lookup, other_shapes_borrow_what_is_valid_for_them) {
         "(nearest");
 }
 
+/* The tile is so poor that the default keeps its own, which leaves prefetching to borrow. */
+TEST(lookup, a_knob_that_the_estimate_cannot_see_is_borrowed_only_if_it_paid) {
+    for (int paid = 0; paid < 2; paid++) {
+        write_file("lines", winner_line(WORKLOAD, paid ? "" : "\"default_ms\": 1.51"));
+        succeed("rm -f autotune.db; sed -i 's/\"MR\": [0-9]*/\"MR\": 1/; s/\"PREFETCH\": "
+                "1/\"PREFETCH\": 0/' lines && autotune import lines");
+        const json_t *near = best("--task conv2d --shape h=15,w=17,ci=32,co=40,k=3,pad=1");
+        g_assert_cmpfloat(json_number_at(json_object_get(near, "config"), "PREFETCH"), ==, !paid);
+    }
+}
+
 TEST(lookup, a_cross_build_names_the_device) {
     import(winner_line(WORKLOAD " --threads 4 --target '" BOARD "'",
                        "\"device\": \"pi\", \"cpu\": \"Cortex X\", \"cpu_target\": \"" BOARD "\""));
