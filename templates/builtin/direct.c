@@ -122,13 +122,13 @@ INLINE void multiply_tile(int rows, int vectors, const operands *o, const block 
     tile_clear(&t, rows, vectors);
     find_windows(windows, rows, b->input, row_tile, group);
     idx next = (from + depth < RUN ? depth : PANEL_DEPTH - from) * width;
-    idx asked = (row_tile - b->first_tile) * depth * PREFETCH * 64;
+    idx asked = (row_tile - b->first_tile) * depth * PREFETCH_BYTES;
     idx ahead = ahead_within(o->packed, (idx)4 * GROUPS * GROUP_WEIGHTS, weights + from * width,
                              asked < 4 * depth * width ? 4 * next + asked : 0,
-                             depth * PREFETCH * 64 + (idx)4 * (SEGMENTS - 1) * RUN * width);
+                             depth * PREFETCH_BYTES + (idx)4 * (SEGMENTS - 1) * RUN * width);
     for (idx segment = 0; segment < SEGMENTS; segment++)
         tile_accumulate(&t, rows, vectors, windows, segment_start(segment) + from,
-                        weights + (segment * RUN + from) * width, depth, ahead);
+                        weights + (segment * RUN + from) * width, depth, ahead, PREFETCH_BYTES);
     UNROLL
     for (int j = 0; j < vectors; j++) {
         idx channel = group * GROUP_CO + panel * NR + (idx)j * VECTOR_LANES;

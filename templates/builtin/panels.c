@@ -51,7 +51,7 @@ INLINE void multiply_tile(int rows, int vectors, const float *a, const float *b,
     UNROLL
     for (int i = 0; i < rows; i++)
         lines[i] = a + (idx)i * CI;
-    tile_accumulate(&t, rows, vectors, lines, from, b, depth, ahead);
+    tile_accumulate(&t, rows, vectors, lines, from, b, depth, ahead, PREFETCH_BYTES);
     UNROLL
     for (int j = 0; j < vectors; j++)
         tile_carry(&t, rows, j, output + (idx)j * VECTOR_LANES, CO, vector_lanes(panel, vectors, j),
@@ -66,13 +66,13 @@ NOINLINE void run_panel(const operands *o, span tiles, idx job, idx from, float 
     transpose_panel(b + from, panel, depth, transposed);
     for (idx row_tile = tiles.first; row_tile < tiles.end; row_tile++) {
         idx row = batch * ROWS + row_tile * MR;
-        idx ahead =
-            next + 4 * from * NR + lesser((row_tile - tiles.first) * PREFETCH * 64, 4 * NR) * depth;
+        idx ahead = next + 4 * from * NR +
+                    lesser((row_tile - tiles.first) * PREFETCH_BYTES, 4 * NR) * depth;
         WITH_TILE_SIZE(multiply_tile, row_tile + 1 == ROW_TILES, panel + 1 == PANELS,
                        o->input + row * CI, transposed, o->output + row * CO + panel * NR, panel,
                        from, depth,
                        ahead_within(o->packed, (idx)4 * N * CO * CI, transposed, ahead,
-                                    depth * PREFETCH * 64));
+                                    depth * PREFETCH_BYTES));
     }
 }
 

@@ -39,13 +39,17 @@ NOINLINE void run_part(const void *operands, span rows, span columns, idx part);
 
 static void run_team(const void *operands) {
 #if THREADS > 1
+#ifdef _OPENMP
+    /* Sharing out by hand saves the half microsecond that `omp for` takes. */
+    extern int omp_get_thread_num(void), omp_get_num_threads(void);
     if (PARTS > 1) {
-#pragma omp parallel for num_threads(PARTS) schedule(static)
-        for (idx part = 0; part < PARTS; part++)
+#pragma omp parallel num_threads(PARTS) firstprivate(operands)
+        for (idx part = omp_get_thread_num(); part < PARTS; part += omp_get_num_threads())
             run_part(operands, share(ROW_JOBS, ROW_PARTS, part / COLUMN_PARTS),
                      share(COLUMN_JOBS, COLUMN_PARTS, part % COLUMN_PARTS), part);
         return;
     }
+#endif
 #endif
     run_part(operands, (span){0, ROW_JOBS}, (span){0, COLUMN_JOBS}, 0);
 }

@@ -24,6 +24,7 @@
 /* Cache lines of the second operand that each step of the depth asks for ahead of their use. */
 #pragma autotune knob PREFETCH 0, 1, 2, 4 default !FEW_WEIGHTS
 #pragma autotune require PREFETCH <= ceil_div(NR, 16)
+#pragma autotune let PREFETCH_BYTES = PREFETCH * 64
 
 /* Cycles for one step of the depth over the whole result. A cycle takes two multiply-adds and two
  * loads, and a sum is ready again after four. Many weights come more slowly, from the second level.
@@ -49,14 +50,14 @@ INLINE void tile_clear(tile *t, int rows, int vectors) {
 }
 
 /* sums[i][j] += the sum over k < depth of (cell k from a[i] + offset) * (vector j of b[k]), where
- * `b` holds `vectors` vectors for each k. `ahead` is how many bytes past `b` to start prefetching.
- */
+ * `b` holds `vectors` vectors for each k. Prefetching starts `ahead` bytes past `b`, and moves on
+ * by `pace` bytes at each step. */
 INLINE void tile_accumulate(tile *t, int rows, int vectors, const cell_value *const a[], idx offset,
-                            const cell *b, idx depth, idx ahead) {
+                            const cell *b, idx depth, idx ahead, idx pace) {
     for (idx k = 0; k < depth; k++) {
         UNROLL
         for (int line = 0; line < PREFETCH; line++)
-            prefetch(b, ahead + (k * PREFETCH + line) * 64);
+            prefetch(b, ahead + k * pace + (idx)line * 64);
         UNROLL
         for (int n = 0; n < rows * vectors; n++) {
             place_in_tile p = nth_in_tile(n, rows, vectors);

@@ -102,7 +102,8 @@ INLINE void multiply_tile(int rows, int vectors, const operands *o, const float 
     UNROLL
     for (int i = 0; i < rows; i++)
         filters[i] = o->packed + (row_tile * MR + i) * DEPTH;
-    tile_accumulate(&t, rows, vectors, filters, 0, pixels, DEPTH, (idx)4 * DEPTH * NR);
+    tile_accumulate(&t, rows, vectors, filters, 0, pixels, DEPTH, (idx)4 * DEPTH * NR,
+                    PREFETCH_BYTES);
     UNROLL
     for (int i = 0; i < rows; i++) {
         idx channel = row_tile * MR + i;

@@ -199,8 +199,19 @@ INLINE ivec ivec_load_quads(const int8_t *from, idx count) {
     return lanes;
 }
 
+INLINE plain_bytes low_bytes(ivec lanes) {
+#if VECTOR_LANES == 8 && HAS_AVX2
+    /* Compilers shuffle each half by itself. */
+    __asm__("vpshufb %1, %0, %0" : "+x"(lanes) : "x"(0x0c080400 + (ivec){0}));
+    int32_t halves __attribute__((vector_size(8))) = {lanes[0], lanes[4]};
+    return (plain_bytes)halves;
+#else
+    return __builtin_convertvector(lanes, plain_bytes);
+#endif
+}
+
 INLINE void ivec_store_bytes(int8_t *to, ivec lanes, idx count) {
-    plain_bytes value = __builtin_convertvector(lanes, plain_bytes);
+    plain_bytes value = low_bytes(lanes);
     if (IS_WHOLE(count))
         __builtin_memcpy(to, &value, sizeof value);
     else

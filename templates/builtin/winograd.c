@@ -82,7 +82,8 @@
 #pragma autotune require BLOCK_TILES <= ceil_div(ROW_TILES, ROW_PARTS)
 #pragma autotune knob ORDER order(point, row_tile) runtime
 
-/* How many points ahead the filters are prefetched. */
+/* How far ahead the filters are prefetched: so many points, or 2 KiB for a lone tile, which has no
+ * others to share that with and would push its own filters out of the first-level cache. */
 #pragma autotune knob LEAD 1, 2, 4 runtime default 1
 #pragma autotune require PREFETCH || LEAD == 1
 
@@ -111,7 +112,7 @@
 #pragma autotune let BLOCKS = ceil_div(ROW_TILES * ROW_SHARE, BLOCK_TILES)
 #pragma autotune let PART_WEIGHTS = BUNDLES * BUNDLE_FLOATS * COLUMN_SHARE
 #pragma autotune let FETCH_CYCLES = PART_WEIGHTS * (PART_WEIGHTS + PART_FLOATS > 1.15 * CACHE_FLOATS ? BLOCKS : 1) / \
-    (COLD_CACHE ? 2.5 : BUNDLES * BUNDLE_FLOATS > 6000000 ? 3.5 : 5)
+    (COLD_CACHE || BUNDLES * BUNDLE_FLOATS > 7000000 ? 2.5 : 5)
 #pragma autotune let PRODUCT_CYCLES = BUNDLES * ROW_SHARE * COLUMN_SHARE *                          \
     (TOTAL_DEPTH * STEP_CYCLES + POINTS * PIECES * (ROW_TILES * PANELS * 10 * PHASES_H + ROWS * VECTORS))
 #pragma autotune let TRANSFORM_CYCLES = ROWS * ROW_SHARE * POINTS * (1.5 + 2.5 * INT8 + 0.15 * (SIZE_H + SIZE_W) + TURN_CYCLES) * \
@@ -313,8 +314,13 @@ static void transform_input(const operands *o, span patches, idx bundle, float *
     }
 }
 
+INLINE idx prefetch_pace(idx width) {
+    return BLOCK_TILES == 1 ? 4 * width : PREFETCH_BYTES;
+}
+
 INLINE void multiply_tile(int rows, int vectors, const float *data, const cell *filters, idx runs,
                           idx depth, idx ahead, float *products) {
+    const idx width = (idx)vectors * VECTOR_LANES, pace = prefetch_pace(width);
     const cell_value *patches[MR];
     UNROLL
     for (int i = 0; i < rows; i++)
@@ -325,10 +331,10 @@ INLINE void multiply_tile(int rows, int vectors, const float *data, const cell *
         tile t;
         tile_clear(&t, rows, vectors);
         for (idx run = 0; run < runs; run++)
-            tile_accumulate(
-                &t, rows, vectors, patches, (run * PHASES_W * BUNDLE_CELLS + k.first) * CELL_VALUES,
-                filters + (run * depth + k.first) * vectors * VECTOR_LANES, k.end - k.first,
-                ahead + k.first * (PREFETCH * 64 - (idx)vectors * VECTOR_LANES * 4));
+            tile_accumulate(&t, rows, vectors, patches,
+                            (run * PHASES_W * BUNDLE_CELLS + k.first) * CELL_VALUES,
+                            filters + (run * depth + k.first) * width, k.end - k.first,
+                            ahead + k.first * (pace - 4 * width), pace);
         UNROLL
         for (int j = 0; j < vectors; j++)
             tile_carry(&t, rows, j, products + (idx)j * VECTOR_LANES, PRODUCT_FLOATS, VECTOR_LANES,
@@ -344,8 +350,9 @@ INLINE void multiply_point(const float *data, const cell *packed, const cell *fi
     idx width = (idx)panel_vectors(panel) * VECTOR_LANES;
     filters += (i * PHASES_H * LINE_DEPTH + runs * j * PHASES_W * BUNDLE_CELLS) * width;
     idx ahead = ahead_within(packed, (idx)4 * BUNDLES * BUNDLE_FLOATS, filters,
-                             LEAD * DEPTH * width * 4 + index * depth * PREFETCH * 64,
-                             depth * (PREFETCH * 64 + 4 * (runs - 1) * width));
+                             LEAD * (BLOCK_TILES == 1 ? 2048 : DEPTH * width * 4) +
+                                 index * depth * PREFETCH_BYTES,
+                             depth * (prefetch_pace(width) + 4 * (runs - 1) * width));
     WITH_TILE_SIZE(multiply_tile, is_last, panel + 1 == PANELS,
                    data + index * MR * DATA_FLOATS + point * POINT_FLOATS, filters, runs, depth,
                    ahead, products + index * MR * PRODUCT_FLOATS + point * NR);
