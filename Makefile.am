@@ -14,16 +14,19 @@ libcore_la_SOURCES = \
 	templates/calibration.h templates/config.c templates/config.h templates/convolution.h \
 	templates/count.c templates/count.h templates/cpu.c templates/cpu.h templates/cpu_names.c \
 	templates/cpu_names.h templates/cpu_probe.h templates/default.c templates/default.h \
-	templates/embedded.h templates/error.c templates/error.h templates/expr.h \
-	templates/expr_eval.c templates/expr_parse.c templates/expr_tree.h templates/key.h \
-	templates/knob.c templates/knob.h templates/listing.c templates/listing.h \
-	templates/loops.c templates/loops.h templates/outline.c templates/outline.h \
-	templates/precedent.h templates/preprocess.c templates/preprocess.h templates/problem.c \
-	templates/problem.h templates/recording.c templates/recording.h templates/render.c \
+	templates/element.h templates/embedded.h templates/error.c templates/error.h \
+	templates/expr.h templates/expr_eval.c templates/expr_parse.c templates/expr_tree.h \
+	templates/key.h templates/knob.c templates/knob.h templates/list.c templates/list.h \
+	templates/listing.c templates/listing.h templates/loops.c templates/loops.h \
+	templates/loose_space.c templates/loose_space.h templates/metric.h templates/needs.c \
+	templates/needs.h templates/npy.c templates/npy.h templates/outline.c templates/outline.h \
+	templates/own_task.c templates/own_task.h templates/precedent.h templates/preprocess.c \
+	templates/preprocess.h templates/problem.c templates/problem.h templates/program.c \
+	templates/program.h templates/recording.c templates/recording.h templates/render.c \
 	templates/render.h templates/scope.c templates/scope.h templates/shape.c templates/shape.h \
 	templates/signature.c templates/signature.h templates/sketch.c templates/sketch.h \
-	templates/source.c templates/source.h templates/space.c templates/space.h \
-	templates/target.c templates/target.h templates/task.c templates/task.h \
+	templates/source.c templates/source.h templates/space.c templates/space.h templates/t1.c \
+	templates/t1.h templates/target.c templates/target.h templates/task.c templates/task.h \
 	templates/task_batch_matmul.c templates/task_conv2d.c templates/task_dense.c \
 	templates/template.c templates/template.h templates/token.c templates/token.h \
 	templates/trial.c templates/trial.h templates/value.c templates/value.h templates/walk.c \
@@ -33,14 +36,16 @@ libcore_la_SOURCES = \
 	measure/connection.h measure/cores.c measure/cores.h measure/errand.c measure/errand.h \
 	measure/evaluator.h measure/harness.c measure/harness.h measure/kernel_evaluator.c \
 	measure/kernel_evaluator.h measure/launcher.c measure/launcher.h measure/local_site.c \
-	measure/local_site.h measure/process.c measure/process.h measure/replay_evaluator.c \
-	measure/replay_evaluator.h measure/rig.c measure/rig.h measure/scratch.c measure/scratch.h \
-	measure/site.h measure/station.c measure/station.h db/baseline.c db/baseline.h \
-	db/devices.c db/devices.h db/kin.c db/kin.h db/log.c db/log.h db/lookup.c db/lookup.h \
-	db/neighbours.c db/neighbours.h db/recorder.c db/recorder.h db/row.c db/row.h db/sql.c \
-	db/sql.h db/winner.c db/winner.h emit/bundle.c emit/bundle.h emit/destination.c \
-	emit/destination.h emit/library.c emit/library.h emit/output.c emit/output.h \
-	api/autotune.c
+	measure/local_site.h measure/process.c measure/process.h measure/program_evaluator.c \
+	measure/program_evaluator.h measure/program_rig.c measure/program_rig.h \
+	measure/replay_evaluator.c measure/replay_evaluator.h measure/rig.c measure/rig.h \
+	measure/running.c measure/running.h measure/scratch.c measure/scratch.h measure/shadow.c \
+	measure/shadow.h measure/site.h measure/station.c measure/station.h measure/workshop.c \
+	measure/workshop.h db/baseline.c db/baseline.h db/devices.c db/devices.h db/kin.c db/kin.h \
+	db/log.c db/log.h db/lookup.c db/lookup.h db/neighbours.c db/neighbours.h db/program.c \
+	db/program.h db/recorder.c db/recorder.h db/row.c db/row.h db/sql.c db/sql.h db/winner.c \
+	db/winner.h emit/bundle.c emit/bundle.h emit/destination.c emit/destination.h \
+	emit/library.c emit/library.h emit/output.c emit/output.h api/autotune.c
 nodist_libcore_la_SOURCES = embedded.c
 libcore_la_LIBADD = $(CORE_LIBS)
 
@@ -72,10 +77,10 @@ libautotune_la_LDFLAGS = -version-info 0:0:0 -no-undefined -export-symbols-regex
 
 autotune_SOURCES = \
 	cli/best.c cli/command.h cli/emit.c cli/export.c cli/findings.c cli/findings.h cli/hub.c \
-	cli/import.c cli/interrupt.c cli/interrupt.h cli/lab.h cli/log.c cli/main.c cli/present.c \
-	cli/present.h cli/progress.c cli/progress.h cli/replay.c cli/report.c cli/request.c \
-	cli/request.h cli/site.c cli/site.h cli/space.c cli/table.c cli/table.h cli/tasks.c \
-	cli/tune.c cli/tuning.c cli/tuning.h cli/verify.c
+	cli/import.c cli/interrupt.c cli/interrupt.h cli/lab.h cli/log.c cli/main.c cli/new.c \
+	cli/present.c cli/present.h cli/program.c cli/program.h cli/progress.c cli/progress.h \
+	cli/replay.c cli/report.c cli/request.c cli/request.h cli/site.c cli/site.h cli/space.c \
+	cli/table.c cli/table.h cli/tasks.c cli/tune.c cli/tuning.c cli/tuning.h cli/verify.c
 autotune_LDADD = libtools.la libcore.la
 
 rpc_sources = \
@@ -95,9 +100,11 @@ endif
 autotune_runner_SOURCES = \
 	measure/runner/abi.h measure/runner/bench.c measure/runner/bench.h measure/runner/buffer.c \
 	measure/runner/buffer.h measure/runner/check.c measure/runner/check.h \
-	measure/runner/main.c measure/runner/reply.c measure/runner/reply.h \
+	measure/runner/main.c measure/runner/median.h measure/runner/operands.c measure/runner/operands.h \
+	measure/runner/reply.c measure/runner/reply.h \
 	measure/runner/system.h measure/runner/system_linux.c measure/runner/tensor.c \
-	measure/runner/tensor.h templates/cpu.c templates/cpu.h templates/cpu_probe.h
+	measure/runner/tensor.h templates/cpu.c templates/cpu.h templates/cpu_probe.h \
+	templates/element.h
 autotune_runner_CFLAGS = $(AM_CFLAGS) -ftree-vectorize
 
 # Sorted by name, which is the order in which templates are tried.
@@ -106,10 +113,10 @@ embedded_files = \
 	templates/builtin/conv_f32.h templates/builtin/conv_i8.h templates/builtin/direct.c \
 	templates/builtin/dots.c templates/builtin/padded_input.h templates/builtin/panels.c \
 	templates/builtin/pixel_team.h templates/builtin/planes.h \
-	templates/builtin/reference_conv2d.c templates/builtin/team.h templates/builtin/tile.h \
-	templates/builtin/unfolded.c templates/builtin/vector.h templates/builtin/winograd.c \
-	templates/builtin/winograd_transforms.h measure/runner/abi.h templates/cpu_probe.h \
-	report/report.css report/report.js
+	templates/builtin/reference_conv2d.c templates/builtin/starter.c templates/builtin/team.h \
+	templates/builtin/tile.h templates/builtin/unfolded.c templates/builtin/vector.h \
+	templates/builtin/winograd.c templates/builtin/winograd_transforms.h measure/runner/abi.h \
+	templates/cpu_probe.h report/report.css report/report.js
 
 embedded.c: $(embedded_files) $(autotune_runner_SOURCES) build-aux/embed Makefile
 	$(AM_V_GEN)(cd $(srcdir) && $(SHELL) build-aux/embed at_embedded_files $(embedded_files) && \
@@ -142,10 +149,11 @@ EXTRA_DIST = $(embedded_files) $(packaging_inputs) build-aux/embed dev docs exam
 check_PROGRAMS = tests/suite
 tests_suite_SOURCES = \
 	tests/records.c tests/records.h tests/suite.c tests/suite.h tests/test_command.c \
-	tests/test_concurrency.c tests/test_exchange.c tests/test_expr.c tests/test_git.c \
-	tests/test_kernels.c tests/test_log.c tests/test_lookup.c tests/test_measure.c \
-	tests/test_render.c tests/test_replay.c tests/test_report.c tests/test_search.c \
-	tests/test_space.c tests/test_workload.c
+	tests/test_concurrency.c tests/test_exchange.c tests/test_expr.c tests/test_fuzz.c \
+	tests/test_git.c tests/test_kernels.c tests/test_log.c tests/test_lookup.c \
+	tests/test_measure.c tests/test_own.c tests/test_program.c tests/test_render.c \
+	tests/test_replay.c tests/test_report.c tests/test_search.c tests/test_space.c \
+	tests/test_t1.c tests/test_workload.c
 if LAB
 tests_suite_SOURCES += tests/lab.c tests/lab.h tests/test_lab.c tests/test_lab_faults.c
 endif

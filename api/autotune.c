@@ -3,10 +3,12 @@
 #include "include/autotune.h"
 
 #include "db/lookup.h"
+#include "db/program.h"
 #include "emit/destination.h"
 #include "emit/library.h"
 #include "measure/compiler.h"
 #include "templates/error.h"
+#include "templates/metric.h"
 #include "templates/workload_list.h"
 
 #include <math.h>
@@ -18,13 +20,14 @@ struct autotune {
     GMutex lock; /* of the log */
     at_log *log; /* may be NULL */
     at_destination *destination;
-    char *target, *cflags;
+    GPtrArray *templates;
+    char *target, *cflags, *device;
 };
 
 typedef struct {
     autotune_answer shown;
     autotune *handle;
-    at_workload *workload;
+    at_workload *workload; /* NULL for a program */
     json_t *config;
     GArray *knobs;
     GStringChunk *texts;
@@ -42,6 +45,8 @@ static void *fail(const GError *problem, autotune_error *error) {
 static void clear_handle(gpointer data) {
     autotune *handle = data;
     g_clear_pointer(&handle->destination, at_destination_free);
+    g_clear_pointer(&handle->templates, g_ptr_array_unref);
+    g_free(handle->device);
     g_mutex_clear(&handle->lock);
     g_free(handle->target);
     g_free(handle->cflags);
@@ -54,9 +59,12 @@ static gboolean set_up(autotune *handle, const autotune_options *o, GError **err
         !(o->tolerance >= 0 && isfinite(o->tolerance)))
         return at_refuse(error, "threads must be from 0 to %d, and tolerance from 0 up",
                          AT_MAX_THREADS);
-    at_destination_options wanted = {o->target, NULL,       o->cc,        o->cflags,   o->cache,
-                                     o->device, o->threads, o->tolerance, o->templates};
-    if (!at_log_open_if_any(o->db, &handle->log, error))
+    handle->device = g_strdup(o->device);
+    handle->templates = at_templates_read(o->templates, o->cflags, error);
+    at_destination_options wanted = {o->target,  NULL,         o->cc,
+                                     o->cflags,  o->cache,     o->device,
+                                     o->threads, o->tolerance, handle->templates};
+    if (!handle->templates || !at_log_open_if_any(o->db, &handle->log, error))
         return FALSE;
     handle->destination = at_destination_new(&wanted, handle->log, error);
     if (!handle->destination)
@@ -85,8 +93,8 @@ void autotune_close(autotune *handle) {
 }
 
 /* Takes over `config`. */
-static void describe(whole_answer *a, at_origin origin, guint differences, double ms,
-                     const char *template, json_t *config) {
+static void describe(whole_answer *a, at_origin origin, guint differences, const char *metric,
+                     double cost, const char *template, json_t *config) {
     g_autoptr(GString) text = g_string_new(NULL);
     const char *name = NULL;
     json_t *json = NULL;
@@ -102,11 +110,13 @@ static void describe(whole_answer *a, at_origin origin, guint differences, doubl
     a->config = config;
     a->shown = (autotune_answer){(autotune_origin)origin,
                                  g_string_chunk_insert(a->texts, differs),
-                                 ms,
+                                 at_metric_is_time(metric) ? cost : NAN,
                                  g_string_chunk_insert(a->texts, template),
                                  (const autotune_knob *)(void *)a->knobs->data,
                                  a->knobs->len,
-                                 a->handle->cflags};
+                                 a->workload ? a->handle->cflags : "",
+                                 at_metric_turn(metric, cost),
+                                 g_string_chunk_insert(a->texts, metric)};
 }
 
 static gboolean look_up(whole_answer *a, GError **error) {
@@ -118,26 +128,42 @@ static gboolean look_up(whole_answer *a, GError **error) {
     if (handle->log && !at_lookup_vouched(handle->log, &key, templates, &row, error))
         return FALSE;
     if (row) {
-        describe(a, AT_TUNED, 0, at_row_best_known_cost(row), row->template,
+        describe(a, AT_TUNED, 0, key.metric, at_row_best_known_cost(row), row->template,
                  json_loads(row->config, 0, NULL));
         return TRUE;
     }
     g_autoptr(at_problem) problem = at_problem_new(a->workload, setting, error);
     g_autoptr(at_answer) found = problem ? at_lookup(handle->log, problem, error) : NULL;
     if (found)
-        describe(a, found->origin, found->differences, at_trial_best_known_cost(found->trial),
-                 found->trial->config->space->name, at_config_to_json(found->trial->config));
+        describe(a, found->origin, found->differences, key.metric,
+                 at_trial_best_known_cost(found->trial), found->trial->config->space->name,
+                 at_config_to_json(found->trial->config));
     return found != NULL;
+}
+
+static gboolean look_up_program(whole_answer *a, const char *name, GError **error) {
+    const autotune *handle = a->handle;
+    g_auto(at_program_record) r = {0};
+    if (!at_program_look_up(handle->log, name, handle->destination->setting.cpu.model,
+                            handle->device, &r, error))
+        return FALSE;
+    describe(a, r.is_tuned ? AT_TUNED : AT_NEAREST, r.is_tuned ? 0 : 1U << AT_PART_CPU, r.metric,
+             r.is_tuned ? at_row_best_known_cost(r.row) : NAN, AT_PROGRAM_TASK,
+             json_loads(r.row->config, 0, NULL));
+    return TRUE;
 }
 
 const autotune_answer *autotune_lookup(autotune *handle, const char *workload,
                                        autotune_error *error) {
     g_autoptr(GError) problem = NULL;
+    static const char program[] = AT_PROGRAM_TASK " ";
+    gboolean is_program = handle && workload && g_str_has_prefix(workload, program);
     at_workload *parsed =
-        (handle && workload) || at_refuse(&problem, "a look-up needs a handle and a workload")
-            ? at_workload_parse_line(workload, &problem)
+        !is_program && ((handle && workload) ||
+                        at_refuse(&problem, "a look-up needs a handle and a workload"))
+            ? at_workload_parse_line(workload, handle->templates, &problem)
             : NULL;
-    if (!parsed)
+    if (!parsed && !is_program)
         return fail(problem, error);
     whole_answer *a = g_new(whole_answer, 1);
     *a = (whole_answer){.handle = g_atomic_rc_box_acquire(handle),
@@ -146,7 +172,8 @@ const autotune_answer *autotune_lookup(autotune *handle, const char *workload,
                         g_array_new(FALSE, FALSE, sizeof(autotune_knob)),
                         g_string_chunk_new(256)};
     g_mutex_lock(&handle->lock);
-    gboolean is_found = look_up(a, &problem);
+    gboolean is_found = is_program ? look_up_program(a, workload + strlen(program), &problem)
+                                   : look_up(a, &problem);
     g_mutex_unlock(&handle->lock);
     if (is_found)
         return &a->shown;
@@ -161,7 +188,7 @@ void autotune_answer_free(const autotune_answer *answer) {
     json_decref(a->config);
     g_array_unref(a->knobs);
     g_string_chunk_free(a->texts);
-    at_workload_free(a->workload);
+    g_clear_pointer(&a->workload, at_workload_free);
     g_atomic_rc_box_release_full(a->handle, clear_handle);
     g_free(a);
 }
@@ -175,7 +202,8 @@ const autotune_knob *autotune_answer_knob(const autotune_answer *answer, const c
 
 static char *render(const whole_answer *a, const char *name, gboolean is_header, GError **error) {
     if (!((a && name) || at_refuse(error, "give an answer and a name")) ||
-        !at_check_kernel_name(name, error))
+        !at_check_kernel_name(name, error) ||
+        !(a->workload || at_refuse(error, "a program has knobs, and no source")))
         return NULL;
     g_autoptr(at_problem) problem =
         at_problem_new(a->workload, &a->handle->destination->setting, error);

@@ -9,6 +9,7 @@ import lab
 import large_log
 import main_job
 import nearest
+import own_code
 import record
 import search
 
@@ -22,6 +23,7 @@ BENCHMARKS = {
     "log": large_log,
     "nearest": nearest,
     "lab": lab,
+    "own": own_code,
 }
 
 

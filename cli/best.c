@@ -1,6 +1,7 @@
 #include "cli/command.h"
 #include "cli/findings.h"
 #include "cli/present.h"
+#include "cli/program.h"
 #include "db/baseline.h"
 #include "measure/compiler.h"
 #include "templates/error.h"
@@ -10,7 +11,8 @@ static char *wanted_key;
 
 static const GOptionEntry options[] = {
     AT_FLAG_OPTION("exact", &exact, "Fail unless the answer is a tuned record"),
-    AT_TEXT_OPTION("get", 0, &wanted_key, "KEY", "Print just this key of the JSON, such as cflags"),
+    AT_TEXT_OPTION("get", 0, &wanted_key, "KEY",
+                   "Print just this key of the JSON, such as cflags; or a knob"),
     {0},
 };
 
@@ -19,6 +21,9 @@ static gboolean print_values(const json_t *results, GError **error) {
     gboolean is_shared = strcmp(wanted_key, "cflags") == 0 || strcmp(wanted_key, "cc") == 0;
     for (size_t i = 0; i < (is_shared ? 1 : json_array_size(results)); i++) {
         json_t *value = json_object_get(json_array_get(results, i), wanted_key);
+        value = value ? value
+                      : json_object_get(json_object_get(json_array_get(results, i), "config"),
+                                        wanted_key);
         if (!value)
             return at_refuse(error, "the answer has no key '%.40s'; --json shows what it has",
                              wanted_key);
@@ -30,7 +35,19 @@ static gboolean print_values(const json_t *results, GError **error) {
     return TRUE;
 }
 
+static gboolean show_program(at_request *request, GError **error) {
+    json_t *result = at_request_look_up_program(request, exact, error);
+    g_autoptr(json_t) results = json_pack("[o*]", result);
+    if (result && request->json && !wanted_key)
+        at_print_json(json_incref(result));
+    else if (result && !wanted_key)
+        at_print_program(result);
+    return result && (!wanted_key || print_values(results, error));
+}
+
 static gboolean run(at_request *request, GError **error) {
+    if (at_request_names_program(request))
+        return show_program(request, error);
     g_auto(at_findings) findings = {0};
     if (!at_findings_start(&findings, request, FALSE, error) ||
         !at_findings_look_up(&findings, exact, error))
@@ -60,4 +77,5 @@ static gboolean run(at_request *request, GError **error) {
 }
 
 const at_command at_command_best = {"best", "look up the best configuration; measures nothing",
-                                    options, run, AT_TAKES_WORKLOAD | AT_TAKES_SETTING};
+                                    options, run,
+                                    AT_TAKES_WORKLOAD | AT_TAKES_SETTING | AT_TAKES_NAME};

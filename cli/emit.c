@@ -1,18 +1,17 @@
 #include "cli/command.h"
 #include "cli/findings.h"
 #include "cli/present.h"
+#include "cli/program.h"
 #include "emit/output.h"
 #include "measure/compiler.h"
 #include "templates/error.h"
 
 static struct {
-    char *name, *output;
+    char *output;
     gboolean exact;
 } given;
 
 static const GOptionEntry options[] = {
-    AT_TEXT_OPTION("name", 0, &given.name, "NAME",
-                   "The kernel's (default: the task's); for many, NAME_1, ..."),
     AT_TEXT_OPTION("output", 'o', &given.output, "FILE",
                    "A .c, .o, .a or .so, with the .h beside it; or a .h of knob values"),
     AT_FLAG_OPTION("exact", &given.exact, "Fail unless every answer is a tuned record"),
@@ -43,7 +42,7 @@ static void add_kernel(contents *c, const char *name, const at_problem *problem,
 static void add_workload(contents *c, const at_request *request, const at_findings *f,
                          guint index) {
     const at_workload *workload = g_ptr_array_index(request->workloads, index);
-    const char *stem = given.name ? given.name : workload->task->name;
+    const char *stem = request->name ? request->name : workload->task->name;
     g_autofree char *numbered = g_strdup_printf("%s_%u", stem, index + 1);
     guint variants = f->destinations->len;
     for (guint i = 0; i < MAX(workload->names->len, 1); i++) {
@@ -90,11 +89,30 @@ static void report(const at_request *request, const at_library *library, const c
         at_note("Wrote %s and its header. Build with: %s %s", given.output, setting.cc, flags);
 }
 
+static gboolean emit_program(at_request *request, GError **error) {
+    if (!g_str_has_suffix(given.output, ".h"))
+        return at_refuse(error,
+                         "a program's result is a header of knob values, so end -o in .h; for a "
+                         "kernel, give --task or --template");
+    g_autoptr(json_t) result = at_request_look_up_program(request, given.exact, error);
+    g_autofree char *header =
+        result ? at_program_knobs(request->name, json_object_get(result, "config"), error) : NULL;
+    if (!header || !at_write_if_changed(given.output, header, strlen(header), error))
+        return FALSE;
+    if (request->json)
+        at_print_json(json_incref(result));
+    else
+        at_note("Wrote %s (%s)", given.output, at_json_text_at(result, "source"));
+    return TRUE;
+}
+
 static gboolean run(at_request *request, GError **error) {
     g_auto(at_findings) findings = {0};
     if (!given.output)
         return at_refuse(error, "name the file to write, as in -o kernel.c");
-    if ((given.name && !at_check_kernel_name(given.name, error)) ||
+    if (at_request_names_program(request))
+        return emit_program(request, error);
+    if ((request->name && !at_check_kernel_name(request->name, error)) ||
         !at_findings_start(&findings, request, TRUE, error) ||
         !at_findings_look_up(&findings, given.exact, error))
         return FALSE;
@@ -114,4 +132,5 @@ static gboolean run(at_request *request, GError **error) {
 }
 
 const at_command at_command_emit = {"emit", "write the best kernel as C, an object or a library",
-                                    options, run, AT_TAKES_WORKLOAD | AT_TAKES_SETTING};
+                                    options, run,
+                                    AT_TAKES_WORKLOAD | AT_TAKES_SETTING | AT_TAKES_NAME};

@@ -47,9 +47,9 @@ static gboolean run(at_request *request, GError **error) {
     gboolean pushes = g_strcmp0(words[0], "push") == 0;
     if ((!pushes && g_strcmp0(words[0], "pull") != 0) || !words[1] || words[2])
         return at_refuse(error, "say autotune hub push URL, or autotune hub pull URL");
-    if (!pushes && at_request_first_option(request))
+    if (!pushes && at_request_first_option(request, AT_TAKES_WORKLOAD | AT_TAKES_FILTER))
         return at_refuse(error, "a pull takes every record; leave out --%s",
-                         at_request_first_option(request));
+                         at_request_first_option(request, AT_TAKES_WORKLOAD | AT_TAKES_FILTER));
     g_autofree char *name = at_remote_name(words[1]);
     g_autoptr(at_scratch) scratch = at_scratch_new(error);
     g_autoptr(at_remote) remote =

@@ -4,6 +4,7 @@
 #include "db/exchange/selection.h"
 #include "db/exchange/summary.h"
 #include "templates/error.h"
+#include "templates/metric.h"
 
 #include <math.h>
 
@@ -30,16 +31,19 @@ static const struct {
     const gboolean *is_asked;
     const char *sql;
 } lists[] = {
-    {&given.trials, "SELECT id, task, workload, threads, status, time_ms, confirmed_ms, template, "
+    {&given.trials, "SELECT id, task, workload, threads, status, time_ms, confirmed_ms, cost, "
+                    "confirmed_cost, template, "
                     "config, message FROM chosen ORDER BY id"},
     {&given.failures, "SELECT id, task, workload, threads, template, config, status, message FROM "
                       "chosen WHERE status != 'ok' ORDER BY id"},
-    {&given.by_commit, "SELECT task, workload, threads, git_commit || CASE WHEN git_dirty THEN "
-                       "'-dirty' ELSE '' END AS 'commit', "
-                       "min(started_at) AS started_at, ifnull(min(run_ms), min(time_ms)) AS "
-                       "time_ms, count(*) AS trials, cpu FROM chosen "
-                       "WHERE git_commit NOTNULL GROUP BY problem, git_commit, git_dirty ORDER BY "
-                       "problem, min(started_at)"},
+    {&given.by_commit,
+     "SELECT task, workload, threads, git_commit || CASE WHEN git_dirty THEN "
+     "'-dirty' ELSE '' END AS 'commit', "
+     "min(started_at) AS started_at, ifnull(min(run_ms), min(time_ms)) AS "
+     "time_ms, CASE WHEN metric LIKE 'max %' THEN ifnull(max(run_cost), max(cost)) ELSE "
+     "ifnull(min(run_cost), min(cost)) END AS cost, count(*) AS trials, cpu FROM chosen "
+     "WHERE git_commit NOTNULL GROUP BY problem, git_commit, git_dirty ORDER BY "
+     "problem, min(started_at)"},
     {&given.devices, "SELECT device, cpu, count(DISTINCT problem) AS keys, max(started_at) AS "
                      "last_tuned, cpu_target FROM chosen "
                      "WHERE cpu_target NOTNULL GROUP BY device, cpu, cpu_target"},
@@ -47,23 +51,28 @@ static const struct {
 
 static json_t *describe(const at_summary *s, gboolean in_full) {
     const at_row *best = s->best;
-    double ms = best ? at_row_best_known_cost(best) : NAN,
-           default_ms = best ? best->default_cost : NAN;
-    json_t *json = json_pack(
-        "{so so so so so so sI sI so so}", "task", at_json_text(s->task), "workload",
-        at_json_text(s->workload), "threads", s->threads ? json_integer(s->threads) : json_null(),
-        "time_ms", at_json_number(ms), "gain", at_json_number(default_ms / ms), "tvm_ms",
-        at_json_number(s->baseline_ms), "trials", (json_int_t)s->trials, "failed",
-        (json_int_t)s->failed, "template", best ? at_json_text(best->template) : json_null(), "cpu",
-        at_json_text(s->cpu));
+    double cost = best ? at_row_best_known_cost(best) : NAN,
+           default_cost = best ? best->default_cost : NAN;
+    json_t *json = json_pack("{so so so}", "task", at_json_text(s->task), "workload",
+                             at_json_text(s->workload), "threads",
+                             s->threads ? json_integer(s->threads) : json_null());
+    at_json_add_cost(json, "", s->metric, cost);
+    if (!in_full && at_metric_is_time(s->metric))
+        json_object_set_new(json, "metric", json_null());
+    json_object_update_new(
+        json,
+        json_pack("{so so sI sI so so}", "gain", at_json_number(at_gain(default_cost, cost)),
+                  "tvm_ms", at_json_number(s->baseline_ms), "trials", (json_int_t)s->trials,
+                  "failed", (json_int_t)s->failed, "template",
+                  best ? at_json_text(best->template) : json_null(), "cpu", at_json_text(s->cpu)));
     json_object_update_new(json,
                            json_pack("{so so so so}", "compiler", at_json_text(s->compiler),
                                      "cflags", at_json_text(s->cflags), "cache",
                                      at_json_text(s->cache), "target", at_json_text(s->target)));
     if (in_full)
-        json_object_update_new(json, json_pack("{so? so}", "config",
-                                               best ? json_loads(best->config, 0, NULL) : NULL,
-                                               "default_time_ms", at_json_number(default_ms)));
+        json_object_update_new(
+            at_json_add_cost(json, "default_", s->metric, default_cost),
+            json_pack("{so?}", "config", best ? json_loads(best->config, 0, NULL) : NULL));
     return json;
 }
 

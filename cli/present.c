@@ -1,6 +1,7 @@
 #include "cli/present.h"
 
 #include "measure/compiler.h"
+#include "templates/metric.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -10,9 +11,20 @@ json_t *at_json_workload(const at_workload *workload) {
                      "count", (json_int_t)workload->count);
 }
 
+/* NAN for a task whose work is not known. */
 static double gigaflops(const at_problem *problem, const at_trial *trial) {
-    return at_signature_flops(&problem->workload->signature) / at_trial_best_known_cost(trial) /
-           1e6;
+    double flops = at_signature_flops(&problem->workload->signature);
+    return flops > 0 ? flops / at_trial_best_known_cost(trial) / 1e6 : NAN;
+}
+
+json_t *at_json_add_cost(json_t *json, const char *prefix, const char *metric, double cost) {
+    g_autofree char *time = g_strconcat(prefix, "time_ms", NULL),
+                    *other = g_strconcat(prefix, "cost", NULL);
+    gboolean is_time = at_metric_is_time(metric);
+    json_object_set_new(json, time, at_json_number(is_time ? cost : NAN));
+    json_object_set_new(json, other, at_json_number(is_time ? NAN : at_metric_turn(metric, cost)));
+    json_object_set_new(json, "metric", at_json_text(metric));
+    return json;
 }
 
 json_t *at_json_result(const at_problem *problem, const at_trial *trial) {
@@ -20,13 +32,13 @@ json_t *at_json_result(const at_problem *problem, const at_trial *trial) {
     g_autofree char *flags = at_compiler_flags(setting);
     json_t *json = at_json_workload(problem->workload);
     json_object_update_new(
-        json, json_pack("{ss si ss so so so sb so ss ss}", "target", problem->key.target, "threads",
+        json, json_pack("{ss si ss so so sb so ss ss}", "target", problem->key.target, "threads",
                         setting->threads, "template", trial->config->space->name, "config",
-                        at_config_to_json(trial->config), "time_ms",
-                        at_json_number(at_trial_best_known_cost(trial)), "gflops",
+                        at_config_to_json(trial->config), "gflops",
                         at_json_number(gigaflops(problem, trial)), "confirmed",
                         !isnan(trial->confirmed_cost), "error", at_json_number(trial->error), "cc",
                         setting->cc, "cflags", flags));
+    at_json_add_cost(json, "", problem->key.metric, at_trial_best_known_cost(trial));
     if (!isnan(trial->cost))
         json_object_update_new(json, json_pack("{sI sI}", "workspace_bytes",
                                                (json_int_t)trial->workspace_bytes, "packed_bytes",
@@ -70,12 +82,26 @@ void at_print_field(const char *label, const char *format, ...) {
     va_end(arguments);
 }
 
+char *at_cost_text(const char *metric, double cost) {
+    return at_make_printable(g_strdup_printf("%.*g %s", at_metric_is_time(metric) ? 4 : 10,
+                                             at_metric_turn(metric, cost), at_metric_unit(metric)));
+}
+
+void at_print_cost(const char *metric, double cost, const char *more, gboolean is_confirmed) {
+    g_autofree char *text = at_cost_text(metric, cost);
+    at_print_field(at_metric_is_time(metric) ? "time" : "cost", "%s%s%s", text, more,
+                   is_confirmed ? "" : " (unconfirmed: its run was cut short)");
+}
+
 void at_print_trial(const at_problem *problem, const at_trial *trial) {
     g_autofree char *knobs = at_config_text(trial->config);
+    g_autoptr(GString) more = g_string_new(NULL);
+    if (!isnan(gigaflops(problem, trial)))
+        g_string_printf(more, ", %.4g GFLOP/s", gigaflops(problem, trial));
+    g_string_append_printf(more, ", error %.1e", trial->error);
     if (!isnan(trial->cost))
-        at_print_field("time", "%.4g ms, %.4g GFLOP/s, error %.1e%s",
-                       at_trial_best_known_cost(trial), gigaflops(problem, trial), trial->error,
-                       isnan(trial->confirmed_cost) ? " (unconfirmed: its run was cut short)" : "");
+        at_print_cost(problem->key.metric, at_trial_best_known_cost(trial), more->str,
+                      !isnan(trial->confirmed_cost));
     at_print_field("template", "%s", trial->config->space->name);
     at_print_field("knobs", "%s", knobs);
 }

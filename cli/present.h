@@ -6,6 +6,10 @@
 
 json_t *at_json_workload(const at_workload *workload);
 
+/* Adds the metric, and PREFIXtime_ms and PREFIXcost, of which the one that does not apply is null.
+ * Returns `json`. */
+json_t *at_json_add_cost(json_t *json, const char *prefix, const char *metric, double cost);
+
 /* The workload, its setting, the configuration and what is known of it. */
 json_t *at_json_result(const at_problem *problem, const at_trial *trial);
 
@@ -20,7 +24,11 @@ void at_print_json(json_t *json);
 void at_print_heading(const at_problem *problem);
 void at_print_field(const char *label, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* The time, if there is one, and the configuration. */
+/* "1.5 ms" */
+char *at_cost_text(const char *metric, double cost);
+void at_print_cost(const char *metric, double cost, const char *more, gboolean is_confirmed);
+
+/* The cost, if there is one, and the configuration. */
 void at_print_trial(const at_problem *problem, const at_trial *trial);
 
 /* Nothing if there is none. */

@@ -1,5 +1,6 @@
 #include "cli/progress.h"
 
+#include "cli/present.h"
 #include "measure/process.h"
 
 #include <stdio.h>
@@ -29,12 +30,14 @@ void at_progress_show(at_progress *progress, const at_overview *overview) {
                     overview->trials);
     if (overview->failed)
         g_string_append_printf(line, ", %" G_GINT64_FORMAT " failed", overview->failed);
+    g_autofree char *cost =
+        overview->metric ? at_cost_text(overview->metric, overview->cost) : NULL;
     if (progress->workloads > 1)
-        g_string_append_printf(line, "  %u of %u workloads, %.4g ms in all", overview->with_result,
-                               progress->workloads, overview->cost);
-    else if (overview->best)
-        g_string_append_printf(line, "  best %.4g ms (%s)", overview->best->cost,
-                               overview->best->config->space->name);
+        g_string_append_printf(line, "  %u of %u workloads%s%s%s", overview->with_result,
+                               progress->workloads, cost ? ", " : "", cost ? cost : "",
+                               cost ? " in all" : "");
+    else if (overview->best && cost)
+        g_string_append_printf(line, "  best %s (%s)", cost, overview->best->config->space->name);
     struct winsize window;
     if (progress->is_live && ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col)
         g_string_truncate(line, window.ws_col - 1U);

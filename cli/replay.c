@@ -32,7 +32,7 @@ static void present(const at_request *request, const at_recording *recording,
 }
 
 gboolean at_replay(at_request *request, GError **error) {
-    const char *stray = at_request_first_option(request);
+    const char *stray = at_request_first_option(request, AT_TAKES_ANYTHING - 1);
     if (stray)
         return at_refuse(error, "--replay measures nothing, so --%s has no meaning; leave it out",
                          stray);

@@ -34,32 +34,52 @@ static const shared_option options[] = {
      "Fused steps, from bias,add,relu or clamp=LOW:HIGH"},
     {"workloads", TEXT(AT_TAKES_WORKLOAD, workloads_file), "FILE",
      "Many workloads: a line each, or those of a log or an AutoTVM log"},
-    {"target", LIST(AT_TAKES_SETTING, targets), "TEXT",
+    {"target", LIST(AT_TAKES_BUILD, targets), "TEXT",
      "llvm (default: this CPU), or 'llvm -mcpu=core-avx2'"},
-    {"device", LIST(AT_TAKES_SETTING, devices), "NAME",
+    {"device", LIST(AT_TAKES_PLACE, devices), "NAME",
      "Names this machine in a tuning run; in a look-up, whose records to use"},
-    {"threads", TEXT(AT_TAKES_SETTING, threads), "N",
+    {"threads", TEXT(AT_TAKES_BUILD, threads), "N",
      "Threads of the kernel (default: one for each core)"},
-    {"cpus", TEXT(AT_TAKES_SETTING | AT_TAKES_DEVICE, cpus), "LIST",
+    {"cpus", TEXT(AT_TAKES_PLACE | AT_TAKES_DEVICE, cpus), "LIST",
      "The cores that measure, as in 0-3,8"},
-    {"cc", TEXT(AT_TAKES_SETTING, cc), "COMMAND", "The compiler (default: " AT_DEFAULT_CC ")"},
-    {"cflags", TEXT(AT_TAKES_SETTING, cflags), "FLAGS", "Extra flags for it"},
-    {"cache", TEXT(AT_TAKES_SETTING, cache), "MODE",
+    {"cc", TEXT(AT_TAKES_BUILD, cc), "COMMAND", "The compiler (default: " AT_DEFAULT_CC ")"},
+    {"cflags", TEXT(AT_TAKES_BUILD, cflags), "FLAGS", "Extra flags for it"},
+    {"cache", TEXT(AT_TAKES_BUILD, cache), "MODE",
      "warm (default), or cold: weights out of the caches"},
-    {"tolerance", TEXT(AT_TAKES_SETTING, tolerance), "X",
-     "Error allowed, over the largest output (default: 1e-4)"},
-    {"template", LIST(AT_TAKES_SETTING, templates), "FILE.c",
-     "A template of your own, to compete with the built-in ones"},
-    {"lab", TEXT(AT_TAKES_SETTING | AT_TAKES_LAB, lab), "FILE",
+    {"tolerance", TEXT(AT_TAKES_BUILD, tolerance), "X",
+     "Error allowed, over the largest output (default: 1e-4; for doubles 1e-10)"},
+    {"template", LIST(AT_TAKES_WORKLOAD, templates), "FILE.c",
+     "A kernel of your own; 'autotune new' writes a starter"},
+    {"input", LIST(AT_TAKES_WORKLOAD, inputs), "NAME=FILE.npy",
+     "An argument's values, in place of random ones"},
+    {"knob", LIST(AT_TAKES_KNOBS, knobs), "NAME=VALUES",
+     "A program's knob, as in A=1..64 or B=x,y; the first is its default"},
+    {"require", LIST(AT_TAKES_KNOBS, constraints), "EXPR",
+     "A constraint on those, as in 'A * C <= 256'"},
+    {"t1", TEXT(AT_TAKES_KNOBS, t1), "FILE",
+     "Knobs and constraints in Kernel Tuner's and KTT's format"},
+    {"build", TEXT(AT_TAKES_PROGRAM, build), "COMMAND",
+     "Builds the program; {A} stands for a knob's value"},
+    {"run", TEXT(AT_TAKES_PROGRAM, run), "COMMAND", "Runs it"},
+    {"check", TEXT(AT_TAKES_PROGRAM, check), "COMMAND",
+     "Reads what that printed, and fails if the result is wrong"},
+    {"metric", TEXT(AT_TAKES_PROGRAM, metric), "REGEX",
+     "Its first group is the cost (default: the time of the run)"},
+    {"unit", TEXT(AT_TAKES_PROGRAM, unit), "TEXT", "Of that cost"},
+    {"maximize", AT_TAKES_PROGRAM, offsetof(at_request, maximize), G_OPTION_ARG_NONE, NULL,
+     "More of it is better"},
+    {"name", TEXT(AT_TAKES_NAME, name), "NAME",
+     "A program's, in the log; in emit, also a kernel's (default: its task's)"},
+    {"lab", TEXT(AT_TAKES_PLACE | AT_TAKES_LAB, lab), "FILE",
      "A lab's file (default: $AUTOTUNE_LAB)"},
-    {"rpc-key", TEXT(AT_TAKES_SETTING, rpc_key), "KEY",
+    {"rpc-key", TEXT(AT_TAKES_PLACE, rpc_key), "KEY",
      "Measure on the lab's devices with this key, which serves as --device"},
-    {"rpc-tracker", TEXT(AT_TAKES_SETTING, tracker), "HOST:PORT",
+    {"rpc-tracker", TEXT(AT_TAKES_PLACE, tracker), "HOST:PORT",
      "In place of the lab file's address"},
     {"tracker", TEXT(AT_TAKES_LAB, tracker), "HOST:PORT", "In place of the lab file's address"},
-    {"launcher", TEXT(AT_TAKES_SETTING | AT_TAKES_DEVICE, launcher), "COMMAND",
+    {"launcher", TEXT(AT_TAKES_PLACE | AT_TAKES_DEVICE, launcher), "COMMAND",
      "Reaches the device, as in qemu-aarch64 or 'ssh pi'"},
-    {"runner", TEXT(AT_TAKES_SETTING | AT_TAKES_DEVICE, runner), "PATH",
+    {"runner", TEXT(AT_TAKES_PLACE | AT_TAKES_DEVICE, runner), "PATH",
      "The autotune-runner for it to start (default: one is supplied)"},
     {"filter", TEXT(AT_TAKES_FILTER, filter), "REGEX",
      "Only trials with this in their key, knobs, status or reason"},
@@ -70,7 +90,9 @@ static const shared_option options[] = {
 };
 
 /* The option's value at `index`, or NULL past the last. */
-static char *value_of(const at_request *request, const shared_option *o, guint index) {
+static const char *value_of(const at_request *request, const shared_option *o, guint index) {
+    if (o->kind == G_OPTION_ARG_NONE)
+        return !index && G_STRUCT_MEMBER(gboolean, request, o->field) ? "" : NULL;
     if (o->kind == G_OPTION_ARG_FILENAME)
         return index ? NULL : G_STRUCT_MEMBER(char *, request, o->field);
     char **list = G_STRUCT_MEMBER(char **, request, o->field);
@@ -93,24 +115,26 @@ void at_request_clear(at_request *request) {
     for (const shared_option *o = options; o->name; o++)
         if (o->kind == G_OPTION_ARG_FILENAME)
             g_clear_pointer(&G_STRUCT_MEMBER(char *, request, o->field), g_free);
-        else
+        else if (o->kind == G_OPTION_ARG_FILENAME_ARRAY)
             g_strfreev(G_STRUCT_MEMBER(char **, request, o->field));
     g_clear_pointer(&request->workloads, g_ptr_array_unref);
+    g_clear_pointer(&request->own, g_ptr_array_unref);
 }
 
 char *at_request_spelling(const at_request *request) {
     GString *text = g_string_new(NULL);
     for (const shared_option *o = options; o->name; o++)
-        for (guint i = 0; o->set != AT_TAKES_LAB && value_of(request, o, i); i++) {
+        for (guint i = 0;
+             o->set != AT_TAKES_LAB && o->set != AT_TAKES_NAME && value_of(request, o, i); i++) {
             g_autofree char *quoted = at_shell_word(value_of(request, o, i));
             g_string_append_printf(text, " --%s %s", o->name, quoted);
         }
     return g_string_free(text, FALSE);
 }
 
-const char *at_request_first_option(const at_request *request) {
+const char *at_request_first_option(const at_request *request, at_option_set sets) {
     for (const shared_option *o = options; o->name; o++)
-        if (o->set && value_of(request, o, 0))
+        if (o->set & sets && value_of(request, o, 0))
             return o->name;
     return NULL;
 }
@@ -142,26 +166,44 @@ at_tally at_tally_for_terminal(void) {
     return (at_tally){.complain = complain};
 }
 
+static gboolean read_templates(at_request *r, GError **error) {
+    r->own =
+        r->own ? r->own : at_templates_read((const char *const *)r->templates, r->cflags, error);
+    return r->own != NULL;
+}
+
+/* The one that was named, else the first that the first template serves; or NULL. */
+static const char *task_of(const at_request *r) {
+    return r->task || !r->own->len
+               ? r->task
+               : g_ptr_array_index(((at_template *)g_ptr_array_index(r->own, 0))->tasks, 0);
+}
+
 gboolean at_request_read_workloads(at_request *r, GError **error) {
-    at_workload_spec spec = {r->task, r->shape, r->layout, r->dtype, r->epilogue};
+    if (!read_templates(r, error))
+        return FALSE;
+    at_workload_spec spec = {task_of(r), r->shape,    r->layout,
+                             r->dtype,   r->epilogue, .templates = r->own};
     at_tally tally = at_tally_for_terminal();
-    if (r->workloads_file && (r->task || r->shape))
-        return at_refuse(error,
-                         "--workloads takes the place of --task and --shape; leave those out");
+    if (r->workloads_file && (r->task || r->shape || r->inputs))
+        return at_refuse(
+            error, "--workloads takes the place of --task, --shape and --input; leave those out");
     if (r->workloads_file)
         return (r->workloads = at_workloads_read(r->workloads_file, &spec, &tally, error)) != NULL;
-    if (!r->task)
+    if (!spec.task)
         return at_refuse(error, "name a workload, as in --task conv2d; see autotune --help");
     at_workload *workload = at_workload_new(&spec, error);
     if (!workload)
         return FALSE;
     r->workloads = g_ptr_array_new_with_free_func((GDestroyNotify)at_workload_free);
     g_ptr_array_add(r->workloads, workload);
-    return TRUE;
+    return !r->inputs || at_workload_read_inputs(workload, r->inputs, error);
 }
 
-gboolean at_request_read_options(const at_request *r, gboolean may_be_many,
-                                 at_destination_options *o, GError **error) {
+gboolean at_request_read_options(at_request *r, gboolean may_be_many, at_destination_options *o,
+                                 GError **error) {
+    if (!read_templates(r, error))
+        return FALSE;
     *o = (at_destination_options){r->targets ? *r->targets : NULL,
                                   r->cpus,
                                   r->cc,
@@ -170,7 +212,7 @@ gboolean at_request_read_options(const at_request *r, gboolean may_be_many,
                                   r->devices   ? *r->devices
                                   : r->rpc_key ? r->rpc_key
                                                : r->launcher,
-                                  .templates = (const char *const *)r->templates};
+                                  .templates = r->own};
     gint64 threads = 0;
     if (r->rpc_key && !*r->rpc_key)
         return at_refuse(error, "--rpc-key is empty; name a key, or leave it out");
@@ -184,19 +226,29 @@ gboolean at_request_read_options(const at_request *r, gboolean may_be_many,
     return at_read_amount("--tolerance", r->tolerance, FALSE, &o->tolerance, error);
 }
 
+/* A user's task is known by its records, even without its template. */
+static gboolean find_task(at_log *log, const at_request *r, const char **name, GError **error) {
+    *name = r->task;
+    if (!*name || at_log_has_task(log, *name))
+        return TRUE;
+    const at_task *task = at_task_find(*name, r->own, error);
+    *name = task ? task->name : NULL;
+    return task != NULL;
+}
+
 /* Here a task alone stands for all its workloads. */
 at_log *at_request_select(at_request *r, at_select_mode mode, GError **error) {
     gboolean names_workloads =
-        r->shape || r->layout || r->dtype || r->epilogue || r->workloads_file;
-    const at_task *task = r->task ? at_task_find(r->task, error) : NULL;
-    if ((r->task && !task) || (names_workloads && !at_request_read_workloads(r, error)))
+        r->shape || r->layout || r->dtype || r->epilogue || r->workloads_file || r->inputs;
+    if (!(names_workloads ? at_request_read_workloads(r, error) : read_templates(r, error)))
         return NULL;
     const char *path = at_log_path(r->db, NULL);
     g_autoptr(at_log) log = at_log_open(
         path, mode == AT_SELECT_TO_CHANGE && g_file_test(path, G_FILE_TEST_EXISTS), error);
-    at_selection selection = {task ? task->name : NULL, r->workloads, r->filter, r->where,
-                              mode == AT_SELECT_BEST};
-    return log && at_log_select(log, &selection, error) ? g_steal_pointer(&log) : NULL;
+    at_selection selection = {NULL, r->workloads, r->filter, r->where, mode == AT_SELECT_BEST};
+    return log && find_task(log, r, &selection.task, error) && at_log_select(log, &selection, error)
+               ? g_steal_pointer(&log)
+               : NULL;
 }
 
 gboolean at_check_not_a_log(const char *path, GError **error) {

@@ -7,11 +7,16 @@
 /* Sets of options. Every command has --db and --json. */
 typedef enum {
     AT_TAKES_WORKLOAD = 1,
-    AT_TAKES_SETTING = 2,
     AT_TAKES_FILTER = 4,
     AT_TAKES_LAB = 8,
     AT_TAKES_DEVICE = 16,
-    AT_TAKES_ANYTHING = 32, /* and ignores it */
+    AT_TAKES_BUILD = 32, /* the part of a setting that only kernels have */
+    AT_TAKES_PLACE = 64, /* and the rest */
+    AT_TAKES_SETTING = AT_TAKES_BUILD | AT_TAKES_PLACE,
+    AT_TAKES_KNOBS = 2,
+    AT_TAKES_PROGRAM = 128,
+    AT_TAKES_NAME = 256,
+    AT_TAKES_ANYTHING = 512, /* and ignores it */
 } at_option_set;
 
 typedef struct {
@@ -19,11 +24,13 @@ typedef struct {
     char *task, *shape, *layout, *dtype, *epilogue, *workloads_file;
     char *threads, *cpus, *cc, *cflags, *cache, *tolerance, *db, *filter, *where;
     char *lab, *tracker, *rpc_key, *launcher, *runner;
-    char **targets, **devices, **templates;
+    char *name, *t1, *build, *run, *check, *metric, *unit;
+    char **targets, **devices, **templates, **inputs, **knobs, **constraints;
     char *const *operands; /* ends with NULL */
-    gboolean json;
+    gboolean json, maximize;
 
     GPtrArray *workloads; /* from at_request_read_workloads */
+    GPtrArray *own;       /* the templates, from that or at_request_read_options */
 } at_request;
 
 void at_request_add_options(at_request *request, at_option_set sets, GOptionContext *context);
@@ -33,7 +40,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(at_request, at_request_clear)
 gboolean at_request_read_workloads(at_request *request, GError **error);
 
 /* With the first target and device. Unless `may_be_many`, a second is refused. */
-gboolean at_request_read_options(const at_request *request, gboolean may_be_many,
+gboolean at_request_read_options(at_request *request, gboolean may_be_many,
                                  at_destination_options *options, GError **error);
 
 typedef enum { AT_SELECT_ALL, AT_SELECT_BEST, AT_SELECT_TO_CHANGE } at_select_mode;
@@ -50,8 +57,8 @@ at_tally at_tally_for_terminal(void);
 /* The options that were given, quoted for a shell, each after a space. */
 char *at_request_spelling(const at_request *request);
 
-/* The name of an option that was given and describes a workload or its setting, or NULL. */
-const char *at_request_first_option(const at_request *request);
+/* The name of an option of these sets that was given, or NULL. */
+const char *at_request_first_option(const at_request *request, at_option_set sets);
 
 /* Each leaves `*value` alone if `text` is NULL. */
 gboolean at_read_count(const char *option, const char *text, gint64 least, gint64 most,

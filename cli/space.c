@@ -1,8 +1,10 @@
 #include "cli/command.h"
-#include "cli/findings.h"
 #include "cli/present.h"
+#include "measure/process.h"
 #include "templates/count.h"
 #include "templates/default.h"
+#include "templates/error.h"
+#include "templates/loose_space.h"
 
 enum { VALUES_SHOWN = 12 };
 
@@ -50,29 +52,63 @@ static json_t *describe_space(const at_space *space, gboolean prints, double *to
     return json;
 }
 
-static gboolean run(at_request *request, GError **error) {
-    g_auto(at_findings) findings = {0};
-    if (!at_findings_start(&findings, request, FALSE, error))
+static json_t *describe_spaces(const GPtrArray *spaces, gboolean prints, json_t *result) {
+    json_t *templates = json_array();
+    double total = 0;
+    gboolean exact = TRUE;
+    for (guint s = 0; s < spaces->len; s++)
+        json_array_append_new(templates,
+                              describe_space(g_ptr_array_index(spaces, s), prints, &total, &exact));
+    json_object_update_new(result, size_json(total, exact));
+    json_object_set_new(result, "templates", templates);
+    return result;
+}
+
+static gboolean show_loose_space(const at_request *r, GError **error) {
+    double start = at_seconds();
+    const char *stray = at_request_first_option(r, AT_TAKES_WORKLOAD);
+    if (stray)
+        return at_refuse(error,
+                         "--%s is for kernels, and --knob and --t1 are for programs; give one kind",
+                         stray);
+    g_autoptr(GPtrArray) spaces = g_ptr_array_new_with_free_func((GDestroyNotify)at_space_free);
+    at_space *space = at_loose_space_new(r->t1, r->knobs, r->constraints, error);
+    if (!space)
         return FALSE;
-    g_autoptr(json_t) results = json_array();
-    for (guint i = 0; i < request->workloads->len; i++) {
-        const at_problem *problem = g_ptr_array_index(findings.problems, i);
-        if (!request->json)
-            at_print_heading(problem);
-        json_t *result = at_json_workload(problem->workload), *templates = json_array();
-        double total = 0;
-        gboolean exact = TRUE;
-        for (guint s = 0; s < problem->spaces->len; s++)
-            json_array_append_new(templates, describe_space(g_ptr_array_index(problem->spaces, s),
-                                                            !request->json, &total, &exact));
-        json_object_update_new(result, size_json(total, exact));
-        json_object_set_new(result, "templates", templates);
-        json_array_append_new(results, result);
-    }
-    if (request->json)
-        at_print_json(at_json_gather(request, results));
+    g_ptr_array_add(spaces, space);
+    g_autoptr(json_t) result = describe_spaces(spaces, !r->json, json_object());
+    json_object_set_new(result, "elapsed_s", json_real(at_seconds() - start));
+    if (r->json)
+        at_print_json(json_incref(result));
     return TRUE;
 }
 
-const at_command at_command_space = {"space", "show a workload's knobs and constraints", NULL, run,
-                                     AT_TAKES_WORKLOAD | AT_TAKES_SETTING};
+static gboolean run(at_request *request, GError **error) {
+    if (at_request_first_option(request, AT_TAKES_KNOBS))
+        return show_loose_space(request, error);
+    at_destination_options options;
+    g_autoptr(at_log) log = NULL;
+    if (!at_request_read_workloads(request, error) ||
+        !at_request_read_options(request, FALSE, &options, error) ||
+        (options.device && !at_log_open_if_any(request->db, &log, error)))
+        return FALSE;
+    g_autoptr(at_destination) destination = at_destination_new(&options, log, error);
+    g_autoptr(json_t) results = json_array();
+    for (guint i = 0; destination && i < request->workloads->len; i++) {
+        g_autoptr(at_problem) problem =
+            at_problem_new(g_ptr_array_index(request->workloads, i), &destination->setting, error);
+        if (!problem)
+            return FALSE;
+        if (!request->json)
+            at_print_heading(problem);
+        json_array_append_new(results, describe_spaces(problem->spaces, !request->json,
+                                                       at_json_workload(problem->workload)));
+    }
+    if (destination && request->json)
+        at_print_json(at_json_gather(request, results));
+    return destination != NULL;
+}
+
+const at_command at_command_space = {"space",
+                                     "show a workload's or a program's knobs and constraints", NULL,
+                                     run, AT_TAKES_WORKLOAD | AT_TAKES_SETTING | AT_TAKES_KNOBS};

@@ -40,7 +40,7 @@ static gboolean list_workloads(at_request *request, GError **error) {
 }
 
 static gboolean run(at_request *request, GError **error) {
-    if (request->workloads_file || request->task)
+    if (request->workloads_file || request->task || request->templates)
         return list_workloads(request, error);
     g_autoptr(json_t) tasks = json_array();
     for (const at_task *const *task = at_tasks; *task; task++)

@@ -1,10 +1,12 @@
 #include "cli/command.h"
 #include "cli/present.h"
+#include "cli/program.h"
 #include "cli/site.h"
 #include "cli/tuning.h"
 #include "db/baseline.h"
 #include "db/exchange/provenance.h"
 #include "measure/rig.h"
+#include "templates/metric.h"
 #include "tuner/session.h"
 
 #include <math.h>
@@ -22,21 +24,10 @@ static gboolean check_workloads(const at_request *request, const at_station *sta
     return TRUE;
 }
 
-/* Timed in the same way as the best; NAN if it failed or was not tried. */
-static double default_cost(const at_outcome *outcome) {
-    const at_trial *trial = outcome->default_trial;
-    return !trial                                 ? NAN
-           : isnan(outcome->best->confirmed_cost) ? trial->cost
-                                                  : at_trial_best_known_cost(trial);
-}
-
 static void print_outcome(const at_problem *problem, const at_outcome *outcome, double baseline) {
     at_print_heading(problem);
     at_print_trial(problem, outcome->best);
-    if (!isnan(default_cost(outcome)))
-        at_print_field("gain", "%.2fx over the default's %.4g ms",
-                       default_cost(outcome) / at_trial_best_known_cost(outcome->best),
-                       default_cost(outcome));
+    at_print_gain(problem->key.metric, outcome);
     at_print_baseline(baseline, outcome->best);
     at_print_effort(outcome);
 }
@@ -46,7 +37,7 @@ typedef struct {
     at_tuning *tuning;
     json_t *results;
     at_outcome total;
-    double cost; /* the sum, by occurrence */
+    double cost; /* the sum of the times, by occurrence */
     gboolean has_result;
     GError *failure;
 } tally;
@@ -59,7 +50,9 @@ static void on_outcome(const at_problem *problem, const at_outcome *outcome, gpo
     t->total.failed += outcome->failed;
     t->total.strategy_seconds += outcome->strategy_seconds;
     t->total.interrupted = outcome->interrupted;
-    t->cost += (double)problem->workload->count * at_trial_best_known_cost(outcome->best);
+    t->cost += at_metric_is_time(problem->key.metric)
+                   ? (double)problem->workload->count * at_trial_best_known_cost(outcome->best)
+                   : NAN;
     t->has_result |= !isnan(outcome->best->cost);
     at_log *log = NULL;
     at_campaign_log(t->tuning->campaign, &log, NULL);
@@ -67,16 +60,13 @@ static void on_outcome(const at_problem *problem, const at_outcome *outcome, gpo
         at_baseline_find(log, problem->key.task, problem->key.workload, problem->key.target);
     json_t *json = at_json_result(problem, outcome->best);
     json_object_set_new(json, "tvm_ms", at_json_number(baseline));
-    json_object_set_new(json, "default_time_ms", at_json_number(default_cost(outcome)));
+    at_json_add_cost(json, "default_", problem->key.metric, at_outcome_default_cost(outcome));
     json_array_append_new(t->results, at_json_add_effort(json, outcome));
     g_autofree char *what =
         g_strconcat(problem->workload->task->name, " ", problem->workload->text, NULL);
-    const at_trial *first = outcome->first_failure;
     if (outcome->trials || !t->has_result)
         at_check_outcome(outcome, what, t->failure ? NULL : &t->failure);
-    if (first && outcome->failed < outcome->trials)
-        at_note("first failure: %s, %s: %s", first->config->space->name,
-                at_status_name(first->status), first->message);
+    at_note_first_failure(outcome);
     if (!t->request->json && (!isnan(outcome->best->cost) || !outcome->first_failure))
         print_outcome(problem, outcome, baseline);
 }
@@ -94,12 +84,13 @@ static void conclude(const at_request *request, const at_station *station, tally
         printf("All workloads, each as often as it occurs: %.4g ms\n", t->cost);
     if (t->has_result) {
         g_autofree char *spelling = at_request_spelling(request);
-        const char *name =
-            request->workloads_file
-                ? "kernels"
-                : ((at_workload *)g_ptr_array_index(request->workloads, 0))->task->name;
-        printf("Next: autotune emit%s%s --name %s -o %s.c\n", spelling,
-               station->without_openmp ? " --threads 1" : "", name, name);
+        const at_task *task = ((at_workload *)g_ptr_array_index(request->workloads, 0))->task;
+        const char *name = request->name             ? request->name
+                           : request->workloads_file ? "kernels"
+                                                     : task->name;
+        printf("Next: autotune emit%s%s --name %s -o %s%s.c\n", spelling,
+               station->without_openmp ? " --threads 1" : "", name, name,
+               request->templates ? "_tuned" : "");
     }
 }
 
@@ -128,6 +119,8 @@ static gboolean tune(const at_request *request, at_tuning *tuning, at_station *s
 static gboolean run(at_request *request, GError **error) {
     if (at_tuning_replay_file())
         return at_replay(request, error);
+    if (at_request_first_option(request, AT_TAKES_KNOBS | AT_TAKES_PROGRAM))
+        return at_tune_program(request, error);
     at_destination_options options;
     if (!at_request_read_options(request, FALSE, &options, error))
         return FALSE;
@@ -155,4 +148,6 @@ static gboolean run(at_request *request, GError **error) {
 const at_command at_command_tune = {"tune",
                                     "search for the fastest kernel, and log every trial "
                                     "(the default command)",
-                                    at_tuning_options, run, AT_TAKES_WORKLOAD | AT_TAKES_SETTING};
+                                    at_tuning_options, run,
+                                    AT_TAKES_WORKLOAD | AT_TAKES_SETTING | AT_TAKES_KNOBS |
+                                        AT_TAKES_PROGRAM | AT_TAKES_NAME};

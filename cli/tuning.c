@@ -4,6 +4,7 @@
 #include "cli/interrupt.h"
 #include "cli/present.h"
 #include "templates/error.h"
+#include "templates/metric.h"
 
 #include <math.h>
 
@@ -25,7 +26,7 @@ const GOptionEntry at_tuning_options[] = {
     AT_TEXT_OPTION("timeout", 0, &given.timeout, "SECONDS",
                    "For a run of one trial (default: by workload)"),
     AT_TEXT_OPTION("parallel", 0, &given.parallel, "N",
-                   "Compilers at once (default: one for each core)"),
+                   "Builds at once (default: one for each core)"),
     {0},
 };
 
@@ -87,6 +88,30 @@ void at_print_effort(const at_outcome *outcome) {
     at_print_field("trials", "%" G_GINT64_FORMAT " in %.1f s, %" G_GINT64_FORMAT " failed%s",
                    outcome->trials, outcome->seconds, outcome->failed,
                    outcome->interrupted ? " (interrupted)" : "");
+}
+
+double at_outcome_default_cost(const at_outcome *outcome) {
+    const at_trial *trial = outcome->default_trial;
+    return !trial || !outcome->best               ? NAN
+           : isnan(outcome->best->confirmed_cost) ? trial->cost
+                                                  : at_trial_best_known_cost(trial);
+}
+
+void at_print_gain(const char *metric, const at_outcome *outcome) {
+    double before = at_outcome_default_cost(outcome),
+           gain = at_gain(before, at_trial_best_known_cost(outcome->best));
+    g_autofree char *text = at_cost_text(metric, before);
+    if (!isnan(gain))
+        at_print_field("gain", "%.2fx over the default's %s", gain, text);
+    else if (!isnan(before))
+        at_print_field("default", "%s", text);
+}
+
+void at_note_first_failure(const at_outcome *outcome) {
+    const at_trial *first = outcome->first_failure;
+    if (first && outcome->failed < outcome->trials)
+        at_note("first failure: %s, %s: %s", first->config->space->name,
+                at_status_name(first->status), first->message);
 }
 
 gboolean at_check_outcome(const at_outcome *outcome, const char *what, GError **error) {

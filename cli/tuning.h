@@ -30,6 +30,13 @@ at_budget at_tuning_budget_left(const at_tuning *tuning);
 json_t *at_json_add_effort(json_t *json, const at_outcome *outcome);
 void at_print_effort(const at_outcome *outcome);
 
+/* Measured in the same way as the best; NAN if it failed or was not tried. */
+double at_outcome_default_cost(const at_outcome *outcome);
+void at_print_gain(const char *metric, const at_outcome *outcome);
+
+/* Unless all trials failed, which is an error that says the same. */
+void at_note_first_failure(const at_outcome *outcome);
+
 /* FALSE if trials were made, or the run was interrupted, and nothing worked. `what` names what was
  * tuned. */
 gboolean at_check_outcome(const at_outcome *outcome, const char *what, GError **error);

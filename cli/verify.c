@@ -6,6 +6,7 @@
 #include "db/exchange/selection.h"
 #include "measure/rig.h"
 #include "templates/error.h"
+#include "templates/metric.h"
 #include "templates/workload_list.h"
 
 #include <math.h>
@@ -24,7 +25,8 @@ typedef struct {
     at_site *site;
     at_destination *here;
     double threshold;
-    at_station *station; /* for the key that was verified last */
+    const at_workload *fed; /* the one whose --input files were given; or NULL */
+    at_station *station;    /* for the key that was verified last */
     json_t *results;
     guint regressions;
 } audit;
@@ -65,25 +67,30 @@ static gboolean move_station(audit *a, const at_setting *s, const char *target, 
 
 static json_t *describe(const at_verdict *v) {
     const at_trial *trial = v->trial;
+    const char *metric = v->problem->key.metric;
     double recorded = v->answer->recorded_cost,
-           ms = trial->status == AT_OK ? trial->confirmed_cost : NAN;
+           cost = trial->status == AT_OK ? trial->confirmed_cost : NAN;
+    gboolean is_time = at_metric_is_time(metric);
     g_autofree char *differs = at_differences_text(v->answer->differences, ",");
-    return json_pack("{ss ss si so so so ss ss so}", "task", v->problem->key.task, "workload",
-                     v->problem->key.workload, "threads", v->problem->key.threads, "recorded_ms",
-                     at_json_number(recorded), "time_ms", at_json_number(ms), "ratio",
-                     at_json_number(ms / recorded), "verdict",
-                     trial->status != AT_OK ? at_status_name(trial->status)
-                     : v->has_regressed     ? "slower"
-                                            : "ok",
-                     "changed", differs, "message",
-                     trial->message ? at_json_text(trial->message) : json_null());
+    return json_pack(
+        "{ss ss si so so so so so ss ss so}", "task", v->problem->key.task, "workload",
+        v->problem->key.workload, "threads", v->problem->key.threads, "recorded_ms",
+        at_json_number(is_time ? recorded : NAN), "time_ms", at_json_number(is_time ? cost : NAN),
+        "recorded_cost", at_json_number(is_time ? NAN : at_metric_turn(metric, recorded)), "cost",
+        at_json_number(is_time ? NAN : at_metric_turn(metric, cost)), "ratio",
+        at_json_number(at_gain(cost, recorded)), "verdict",
+        trial->status != AT_OK ? at_status_name(trial->status)
+        : v->has_regressed     ? "slower"
+                               : "ok",
+        "changed", differs, "message", trial->message ? at_json_text(trial->message) : json_null());
 }
 
 static gboolean verify_key(audit *a, const json_t *key, GError **error) {
     at_setting setting;
-    g_autoptr(at_workload) workload =
-        at_workload_parse(at_json_text_at(key, "task"), at_json_text_at(key, "workload"), NULL);
-    if (!workload || !read_setting(a, key, &setting))
+    g_autoptr(at_workload) parsed = at_workload_parse(
+        at_json_text_at(key, "task"), at_json_text_at(key, "workload"), a->given.templates, NULL);
+    const at_workload *workload = a->fed ? a->fed : parsed;
+    if (!workload || at_workload_lacks_inputs(workload) || !read_setting(a, key, &setting))
         return TRUE;
     g_auto(at_verdict) verdict = {0};
     if (!at_rig_check_memory(workload, a->site->memory, error) ||
@@ -102,6 +109,7 @@ static gboolean run(at_request *request, GError **error) {
         !at_request_read_options(request, FALSE, &a.given, error))
         return FALSE;
     a.log = at_request_select(request, AT_SELECT_BEST, error);
+    a.fed = a.log && request->inputs ? g_ptr_array_index(request->workloads, 0) : NULL;
     a.site = a.log ? at_request_open_site(request, (at_waiter){0}, error) : NULL;
     a.here = a.site ? at_destination_at(a.site, a.given, error) : NULL;
     if (!a.here || (a.given.target &&

@@ -7,17 +7,21 @@
 static const struct {
     const char *name;
     double distance;
-} parts[AT_PARTS] = {{"workload", 0.1}, {"target", 3},     {"threads", 1.5}, {"cache", 0.5},
-                     {"cpu", 0.5},      {"compiler", 0.5}, {"cflags", 0.5},  {"template", 0}};
+} parts[AT_PARTS] = {{"workload", 0.1}, {"target", 3}, {"threads", 1.5},
+                     {"cache", 0.5},    {"cpu", 0.5},  {"compiler", 0.5},
+                     {"cflags", 0.5},   {"metric", 4}, {"template", 0}};
 
 /* A problem's parts, then its id and its task. */
 #define PROBLEM_SELECT                                                                             \
-    "SELECT workload, target, threads, cache, cpu, compiler, cflags, id, task FROM problems "
-enum { ID = AT_PART_CFLAGS + 1, TASK };
+    "SELECT workload, target, threads, cache, cpu, compiler, cflags, metric, id, task FROM "       \
+    "problems "
+enum { ID = AT_PART_METRIC + 1, TASK };
 
 typedef struct {
     gint64 id;
-    const at_task *task; /* NULL if its workload has no sketch */
+    const char *task;           /* interned */
+    const at_task *sketched_by; /* NULL until it is asked for */
+    gboolean has_sketch;
     at_sketch sketch;
     char *texts[ID];
 } known_problem;
@@ -36,8 +40,8 @@ static gboolean is_same_compiler(at_log *log, const at_key *key, gint64 id, cons
 }
 
 static at_kin compare(at_log *log, const at_key *key, gint64 id, const char *const theirs[ID]) {
-    const char *ours[] = {key->workload, key->target,   NULL,       key->cache,
-                          key->cpu,      key->compiler, key->cflags};
+    const char *ours[] = {key->workload, key->target,   NULL,        key->cache,
+                          key->cpu,      key->compiler, key->cflags, key->metric};
     at_kin kin = {id};
     for (int part = 0; part < ID; part++) {
         gboolean is_same = part == AT_PART_THREADS
@@ -92,17 +96,23 @@ static void read_new_problems(at_log *log) {
                count ? g_array_index(log->problems, known_problem, count - 1).id : 0);
     while (at_sql_row(log, rows)) {
         known_problem p = {sqlite3_column_int64(rows, ID),
-                           at_task_find(at_sql_text(rows, TASK), NULL)};
+                           g_intern_string(at_sql_text(rows, TASK))};
         for (int part = 0; part < ID; part++)
             p.texts[part] = g_strdup(at_sql_text(rows, part));
-        if (p.task && !at_sketch_parse(p.task, p.texts[AT_PART_WORKLOAD], &p.sketch))
-            p.task = NULL;
         g_array_append_val(log->problems, p);
     }
 }
 
+static double distance_to(const at_sketch *ours, const at_task *task, known_problem *p) {
+    if (p->sketched_by != task)
+        p->has_sketch = at_sketch_parse(task, p->texts[AT_PART_WORKLOAD], &p->sketch);
+    p->sketched_by = task;
+    return p->has_sketch ? at_sketch_distance(ours, &p->sketch) : INFINITY;
+}
+
 GArray *at_log_kin(at_log *log, const at_key *key, guint most) {
-    const at_task *task = at_task_find(key->task, NULL);
+    const at_task *task = key->definition;
+    const char *name = g_intern_string(key->task);
     at_sketch ours;
     if (!task || !at_sketch_parse(task, key->workload, &ours)) {
         GArray *relatives = at_log_relatives(log, key);
@@ -111,8 +121,8 @@ GArray *at_log_kin(at_log *log, const at_key *key, guint most) {
     read_new_problems(log);
     GArray *all = g_array_new(FALSE, FALSE, sizeof(at_kin));
     for (guint i = 0; i < log->problems->len; i++) {
-        const known_problem *p = &g_array_index(log->problems, known_problem, i);
-        double apart = p->task == task ? at_sketch_distance(&ours, &p->sketch) : INFINITY;
+        known_problem *p = &g_array_index(log->problems, known_problem, i);
+        double apart = p->task == name ? distance_to(&ours, task, p) : INFINITY;
         if (apart >= (all->len == most ? g_array_index(all, at_kin, most - 1).distance : INFINITY))
             continue;
         at_kin kin = compare(log, key, p->id, (const char *const *)p->texts);

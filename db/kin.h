@@ -12,6 +12,7 @@ typedef enum {
     AT_PART_CPU,
     AT_PART_COMPILER,
     AT_PART_CFLAGS,
+    AT_PART_METRIC,
     AT_PART_TEMPLATE,
     AT_PARTS
 } at_key_part;

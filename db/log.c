@@ -13,7 +13,8 @@ static const char *const migrations[] = {
     "  id INTEGER PRIMARY KEY, task TEXT NOT NULL, workload TEXT NOT NULL, target TEXT NOT NULL,\n"
     "  threads INTEGER NOT NULL, cache TEXT NOT NULL, cpu TEXT NOT NULL, compiler TEXT NOT NULL,\n"
     "  cflags TEXT NOT NULL,\n"
-    "  UNIQUE (task, workload, target, threads, cache, cpu, compiler, cflags));\n"
+    "  metric TEXT NOT NULL, -- 'time', 'min UNIT', or 'max UNIT' with its costs' signs turned\n"
+    "  UNIQUE (task, workload, target, threads, cache, cpu, compiler, cflags, metric));\n"
     "CREATE TABLE runs (\n"
     "  id INTEGER PRIMARY KEY, problem INTEGER NOT NULL REFERENCES problems,\n"
     "  uid TEXT NOT NULL, -- the same in every log that holds the run\n"
@@ -43,12 +44,18 @@ static const char *const migrations[] = {
     "  PRIMARY KEY (task, workload, tvm_target)) WITHOUT ROWID;\n"
     "CREATE VIEW trials AS SELECT\n"
     "  m.id, m.problem, p.task, p.workload, p.target, p.threads, p.cache, p.cpu, p.compiler,\n"
-    "  p.cflags, r.uid AS run, r.started_at, r.version, r.cc, r.tuner, r.seed, r.tolerance,\n"
-    "  r.timeout_s, r.device, r.cpu_target, r.git_commit, r.git_dirty, r.result_cost AS run_ms,\n"
+    "  p.cflags, p.metric, r.uid AS run, r.started_at, r.version, r.cc, r.tuner, r.seed,\n"
+    "  r.tolerance, r.timeout_s, r.device, r.cpu_target, r.git_commit, r.git_dirty,\n"
+    "  r.result_cost * is_time AS run_ms, r.result_cost * sign AS run_cost,\n"
     "  m.template, m.digest AS template_digest, m.config, m.judged_at, m.status,\n"
-    "  m.cost AS time_ms, m.confirmed_cost AS confirmed_ms, m.default_cost AS default_ms,\n"
+    "  m.cost * is_time AS time_ms, m.confirmed_cost * is_time AS confirmed_ms,\n"
+    "  m.default_cost * is_time AS default_ms, m.cost * sign AS cost,\n"
+    "  m.confirmed_cost * sign AS confirmed_cost, m.default_cost * sign AS default_cost,\n"
     "  m.beaten_by, m.error, m.workspace_bytes, m.packed_bytes, m.message\n"
-    "  FROM measurements m JOIN runs r ON r.id = m.run JOIN problems p ON p.id = m.problem;\n",
+    "  FROM measurements m JOIN runs r ON r.id = m.run JOIN (SELECT *,\n"
+    "    nullif(metric = 'time', 0) AS is_time,\n"
+    "    CASE substr(metric, 1, 4) WHEN 'min ' THEN 1 WHEN 'max ' THEN -1 END AS sign\n"
+    "    FROM problems) p ON p.id = m.problem;\n",
 };
 
 static const gint64 current_version = G_N_ELEMENTS(migrations);

@@ -2,6 +2,7 @@
 
 #include "db/winner.h"
 #include "templates/default.h"
+#include "templates/metric.h"
 #include "templates/walk.h"
 #include "templates/workload_list.h"
 
@@ -29,10 +30,20 @@ typedef struct {
     gboolean has_doubt;
 } inquiry;
 
-static gboolean is_current(const at_row *row, gpointer key) {
+/* Keeps the trial that it decoded last. */
+typedef struct {
+    const at_key *key;
+    at_trial *trial;
+    gint64 id;
+} decoder;
+
+static gboolean is_current(const at_row *row, gpointer data) {
+    decoder *d = data;
     gboolean current = FALSE;
-    g_autoptr(at_trial) trial = at_trial_from_row(row, key, &current);
-    return trial && current;
+    g_clear_pointer(&d->trial, at_trial_free);
+    d->trial = at_trial_from_row(row, d->key, &current);
+    d->id = row->id;
+    return d->trial && current;
 }
 
 static gboolean has_space(const at_row *row, gpointer key) {
@@ -90,12 +101,14 @@ static void clear_loan(gpointer l) {
     at_trial_free(((loan *)l)->trial);
 }
 
-static gboolean may_lend(const at_kin *kin, const at_workload *borrower) {
+static gboolean may_lend(const at_kin *kin, const at_problem *problem) {
+    const at_workload *borrower = problem->workload;
     if (!(kin->differences >> AT_PART_WORKLOAD & 1))
         return TRUE;
-    g_autoptr(at_workload) lender =
-        kin->apart <= farthest ? at_workload_parse(borrower->task->name, kin->workload, NULL)
-                               : NULL;
+    g_autoptr(at_workload) lender = kin->apart <= farthest
+                                        ? at_workload_parse(borrower->task->name, kin->workload,
+                                                            problem->setting.templates, NULL)
+                                        : NULL;
     return lender && at_signature_bytes(&borrower->signature) <=
                          most_growth * MAX(at_signature_bytes(&lender->signature), floor_bytes);
 }
@@ -105,17 +118,16 @@ static void gather_loans(at_log *log, const at_problem *problem, const GArray *k
     const at_key *key = &problem->key;
     for (guint i = 0; i < kin->len && loans->len < most; i++) {
         const at_kin *k = &g_array_index(kin, at_kin, i);
-        g_autoptr(at_row) row =
-            may_lend(k, problem->workload)
-                ? at_log_winner(log, k->id, key->tolerance, has_space, (gpointer)key)
-                : NULL;
+        g_autoptr(at_row) row = may_lend(k, problem) ? at_log_winner(log, k->id, key->tolerance,
+                                                                     has_space, (gpointer)key)
+                                                     : NULL;
         gboolean current = FALSE;
         loan l = {row ? at_trial_from_row(row, key, &current) : NULL, k->differences};
         if (!l.trial)
             continue;
         if (!k->differences || strcmp(row->digest, l.trial->config->space->digest) != 0)
             l.differences |= 1U << AT_PART_TEMPLATE;
-        l.is_in_doubt = row->default_cost < real_gain * at_row_best_known_cost(row);
+        l.is_in_doubt = at_gain(row->default_cost, at_row_best_known_cost(row)) < real_gain;
         g_array_append_val(loans, l);
     }
 }
@@ -126,11 +138,13 @@ static gboolean read_log(at_log *log, const at_problem *problem, at_answer *answ
     const at_key *key = &problem->key;
     begin(log);
     g_autoptr(GArray) relatives = at_log_relatives(log, key);
-    g_autoptr(at_row) row = find_exact(log, relatives, key->tolerance, is_current, (gpointer)key);
-    if (row)
-        answer->trial = at_trial_from_row(row, key, &(gboolean){FALSE});
+    decoder d = {key};
+    g_autoptr(at_row) row = find_exact(log, relatives, key->tolerance, is_current, &d);
+    if (row && (row->id == d.id || is_current(row, &d)))
+        answer->trial = g_steal_pointer(&d.trial);
     else
         gather_loans(log, problem, relatives, 1, loans);
+    g_clear_pointer(&d.trial, at_trial_free);
     if (!row && !loans->len) {
         g_autoptr(GArray) kin = at_log_kin(log, key, MOST_EXAMINED);
         gather_loans(log, problem, kin, MOST_LENDERS, loans);

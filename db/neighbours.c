@@ -3,6 +3,7 @@
 #include "db/kin.h"
 #include "db/row.h"
 #include "templates/calibration.h"
+#include "templates/metric.h"
 #include "templates/walk.h"
 #include "templates/workload_list.h"
 
@@ -42,10 +43,10 @@ static gboolean carry_over(const GPtrArray *trials, const at_key *key, at_preced
         const at_trial *trial = g_ptr_array_index(trials, i);
         at_calibration_add(&calibration, trial->config, trial->cost, best);
     }
-    for (guint i = 0; best > 0 && i < trials->len; i++) {
+    for (guint i = 0; at_gain(best, best) > 0 && i < trials->len; i++) {
         const at_trial *trial = g_ptr_array_index(trials, i);
         const at_space *space = at_key_space(key, trial->config->space->name);
-        double foreseen = trial->config->space->estimate
+        double foreseen = trial->config->space->estimate && best > 0
                               ? at_calibration_cost(&calibration, at_config_rate(trial->config))
                               : best;
         if (!space || isnan(foreseen))
@@ -53,7 +54,7 @@ static gboolean carry_over(const GPtrArray *trials, const at_key *key, at_preced
         gboolean exact = FALSE;
         g_autoptr(json_t) knobs = at_config_to_json(trial->config);
         g_autoptr(at_config) nearest = at_config_from_json(space, knobs, &exact);
-        precedent.surprise = trial->status == AT_OK ? foreseen / trial->cost : 0;
+        precedent.surprise = fmax(at_gain(foreseen, trial->cost), 0);
         precedent.config = at_config_repair(nearest);
         if (precedent.config) {
             g_array_append_val(precedents, precedent);
@@ -61,6 +62,17 @@ static gboolean carry_over(const GPtrArray *trials, const at_key *key, at_preced
         }
     }
     return precedent.rank > 0;
+}
+
+static double read_headroom(at_log *log, gint64 id) {
+    sqlite3_stmt *winners = at_sql(log,
+                                   "SELECT default_cost, confirmed_cost FROM measurements WHERE "
+                                   "problem = ? AND confirmed_cost NOTNULL",
+                                   "i", id);
+    double gain = NAN;
+    while (at_sql_row(log, winners))
+        gain = fmax(gain, at_gain(at_sql_real(winners, 0), at_sql_real(winners, 1)));
+    return 1 - 1 / gain;
 }
 
 /* A neighbour's trials are read in its own spaces, where their estimates hold. */
@@ -75,7 +87,7 @@ static gboolean add_neighbour(at_log *log, const at_kin *n, const at_key *key,
         at_setting setting = problem->setting;
         setting.threads = CLAMP(sqlite3_column_int(row, 2), 1, AT_MAX_THREADS);
         setting.cold_cache = sqlite3_column_int(row, 3);
-        workload = at_workload_parse(key->task, at_sql_text(row, 0), NULL);
+        workload = at_workload_parse(key->task, at_sql_text(row, 0), setting.templates, NULL);
         if (workload && at_target_parse(at_sql_text(row, 1), &setting.cpu, &setting.target, NULL))
             theirs = at_problem_new(workload, &setting, NULL);
     }
@@ -83,9 +95,11 @@ static gboolean add_neighbour(at_log *log, const at_kin *n, const at_key *key,
     if (problem && !theirs)
         return FALSE;
     g_autoptr(GPtrArray) trials = read_trials(log, n->id, theirs ? &theirs->key : key);
-    return carry_over(
-        trials, key, (at_precedent){.source = source, .kinship = exp2(-n->distance / half_kinship)},
-        precedents);
+    return carry_over(trials, key,
+                      (at_precedent){.source = source,
+                                     .headroom = read_headroom(log, n->id),
+                                     .kinship = exp2(-n->distance / half_kinship)},
+                      precedents);
 }
 
 static void clear_precedent(gpointer precedent) {

@@ -17,14 +17,14 @@ struct at_recorder {
 
 gint64 at_problem_id(at_log *log, const at_key *key) {
     static const char *const steps[] = {
-        "INSERT OR IGNORE INTO problems VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT OR IGNORE INTO problems VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         "SELECT id FROM problems WHERE (task, workload, target, threads, cache, cpu, compiler, "
-        "cflags) = (?, ?, ?, ?, ?, ?, ?, ?)"};
+        "cflags, metric) = (?, ?, ?, ?, ?, ?, ?, ?, ?)"};
     gint64 id = 0;
     for (guint i = 0; i < G_N_ELEMENTS(steps); i++)
-        id = at_sql_finish(log, at_sql(log, steps[i], "sssissss", key->task, key->workload,
+        id = at_sql_finish(log, at_sql(log, steps[i], "sssisssss", key->task, key->workload,
                                        key->target, (gint64)key->threads, key->cache, key->cpu,
-                                       key->compiler, key->cflags));
+                                       key->compiler, key->cflags, key->metric));
     return id;
 }
 
@@ -61,10 +61,11 @@ gboolean at_recorder_replay(at_recorder *recorder, void (*visit)(const at_trial 
         recorder->log,
         AT_ROW_SELECT
         "JOIN runs r ON r.id = m.run WHERE m.problem = ? "
-        "AND NOT ifnull(m.status = 'timeout' AND r.timeout_s < ?, 0) "
+        "AND NOT (m.status = 'timeout' AND ifnull(r.timeout_s < ?2, ?2 < 9e999)) "
         "AND NOT ifnull(m.status = 'wrong_result' AND m.error <= ?3 AND r.tolerance < ?3, 0) "
-        "ORDER BY m.id",
-        "idd", recorder->problem_id, recorder->timeout, tolerance);
+        "AND (NOT ?4 OR m.status IN ('ok', 'timeout')) ORDER BY m.id",
+        "iddi", recorder->problem_id, recorder->timeout, tolerance,
+        (gint64)(strcmp(recorder->key->task, AT_PROGRAM_TASK) == 0));
     for (at_row *row; (row = at_row_next(recorder->log, rows)); at_row_free(row)) {
         gboolean current = FALSE;
         g_autoptr(at_trial) trial = at_trial_from_row(row, recorder->key, &current);

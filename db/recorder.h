@@ -28,7 +28,8 @@ void at_recorder_free(at_recorder *recorder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(at_recorder, at_recorder_free)
 
 /* Lends `visit` each earlier trial under this key that would end the same way today. A failure
- * under a tighter tolerance or time-out than today's is left out, and so is tried again. */
+ * under a tighter tolerance or time-out than today's is left out, and so is tried again. So are
+ * a program's other failures, whose cause may have been in its surroundings. */
 gboolean at_recorder_replay(at_recorder *recorder, void (*visit)(const at_trial *, gpointer),
                             gpointer data, GError **error);
 

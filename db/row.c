@@ -35,11 +35,13 @@ at_trial *at_trial_from_row(const at_row *row, const at_key *key, gboolean *curr
     const at_space *space = at_key_space(key, row->template);
     g_autoptr(json_t) json = space ? json_loads(row->config, 0, NULL) : NULL;
     if (!json_is_object(json) || row->status == AT_STATUSES ||
-        (row->status == AT_OK && !(row->cost > 0)))
+        (row->status == AT_OK && !isfinite(row->cost)))
         return NULL;
     at_trial *trial = at_trial_new(at_config_from_json(space, json, current));
-    *current =
-        *current && strcmp(row->digest, space->digest) == 0 && at_config_is_valid(trial->config);
+    /* What follows a dash tells only which configurations there were, and changes no result. */
+    *current = *current &&
+               strncmp(row->digest, space->digest, strcspn(space->digest, "-") + 1) == 0 &&
+               at_config_is_valid(trial->config);
     trial->cost = row->cost;
     trial->confirmed_cost = row->confirmed_cost;
     trial->error = row->error;

@@ -5,6 +5,8 @@
 #include "templates/key.h"
 #include "templates/trial.h"
 
+#include <math.h>
+
 /* A row as it stands. Nothing says that its configuration is valid, or is one at all. */
 typedef struct {
     char *template, *digest, *config, *message, *judged_at;
@@ -24,7 +26,7 @@ void at_row_free(at_row *row);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(at_row, at_row_free)
 
 static inline double at_row_best_known_cost(const at_row *row) {
-    return row->confirmed_cost > 0 ? row->confirmed_cost : row->cost;
+    return isnan(row->confirmed_cost) ? row->cost : row->confirmed_cost;
 }
 
 /* NULL if the key has no space of the row's name. `*current` tells whether the row is of

@@ -4,7 +4,7 @@
 static void read_rows(at_log *log, sqlite3_stmt *rows, at_row_test test, gpointer data, guint most,
                       GPtrArray *kept) {
     for (at_row *row; kept->len < most && (row = at_row_next(log, rows));)
-        if (row->status == AT_OK && row->cost > 0 && (!test || test(row, data)))
+        if (row->status == AT_OK && isfinite(row->cost) && (!test || test(row, data)))
             g_ptr_array_add(kept, row);
         else
             at_row_free(row);
@@ -49,11 +49,12 @@ at_row *at_log_winner(at_log *log, gint64 problem, double tolerance, at_row_test
         last_final = strcmp(row->judged_at, last_final) > 0 ? row->judged_at : last_final;
     }
     if (started_after(log, problem, 0, last_final))
-        read_rows(
-            log,
-            at_sql(log, AT_ROW_SELECT "WHERE problem = ? AND cost > 0 AND error <= ? ORDER BY cost",
-                   "id", problem, tolerance),
-            test, data, winners + 1, rows);
+        read_rows(log,
+                  at_sql(log,
+                         AT_ROW_SELECT
+                         "WHERE problem = ? AND cost NOTNULL AND error <= ? ORDER BY cost",
+                         "id", problem, tolerance),
+                  test, data, winners + 1, rows);
     if (rows->len > winners &&
         started_after(log, problem, ((at_row *)g_ptr_array_index(rows, winners))->run, last_final))
         best = winners;

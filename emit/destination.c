@@ -37,20 +37,18 @@ static gboolean read_machine(at_destination *d, const at_destination_options *o,
 
 at_destination *at_destination_new(const at_destination_options *o, at_log *log, GError **error) {
     g_autoptr(at_destination) d = g_new0(at_destination, 1);
-    d->setting.tolerance = o->tolerance > 0 ? o->tolerance : AT_DEFAULT_TOLERANCE;
+    d->setting.tolerance = o->tolerance;
     d->setting.cold_cache = o->cache && g_ascii_strcasecmp(o->cache, "cold") == 0;
     if (o->cache && !d->setting.cold_cache && g_ascii_strcasecmp(o->cache, "warm") != 0) {
         at_refuse(error, "--cache is warm or cold, not '%.40s'", o->cache);
         return NULL;
     }
-    d->setting.templates = d->templates = at_templates_read(o->templates, error);
-    return d->templates && read_compiler(d, o, error) && read_machine(d, o, log, error)
-               ? g_steal_pointer(&d)
-               : NULL;
+    d->setting.templates = o->templates;
+    return read_compiler(d, o, error) && read_machine(d, o, log, error) ? g_steal_pointer(&d)
+                                                                        : NULL;
 }
 
 void at_destination_free(at_destination *d) {
-    g_clear_pointer(&d->templates, g_ptr_array_unref);
     g_free(d->cc);
     g_free(d->cflags);
     g_free(d->compiler);

@@ -11,14 +11,13 @@ typedef struct {
     const char *device; /* one of the log's, in place of this machine */
     int threads;
     double tolerance;
-    const char *const *templates;
+    const GPtrArray *templates; /* users', which must outlive the destination */
 } at_destination_options;
 
 typedef struct {
     at_setting setting; /* with the compiler's identity only guessed */
     at_cores cores;     /* this machine's */
     char *cc, *cflags, *compiler;
-    GPtrArray *templates;
 } at_destination;
 
 /* `log` may be NULL, and is needed only during the call. */

@@ -57,7 +57,10 @@ static void write_comment(const at_library *library, guint first, GString *out) 
     }
     at_setting setting = at_library_setting(library);
     g_autofree char *flags = at_compiler_flags(&setting);
+    g_autofree char *companions = at_compiler_companions(&setting);
     write_comment_line("cflags", flags, out);
+    if (*companions)
+        write_comment_line("tuned with", companions, out);
     g_string_append(out, " */\n");
 }
 
@@ -136,16 +139,15 @@ char *at_library_source(const at_library *library, GError **error) {
     return g_string_free(g_steal_pointer(&source), FALSE);
 }
 
-static GString *start_header(const at_library *library, const char *kind) {
+static GString *start_header(const char *name, const char *kind) {
     GString *header = start_file();
-    const char *name = library->kernels->name;
     g_string_append_printf(header, "#ifndef AUTOTUNE_%s_%s\n#define AUTOTUNE_%s_%s\n", name, kind,
                            name, kind);
     return header;
 }
 
 char *at_library_header(const at_library *library) {
-    GString *header = start_header(library, "H");
+    GString *header = start_header(library->kernels->name, "H");
     g_string_append_printf(header, "\n%s\n#ifdef __cplusplus\nextern \"C\" {\n#endif\n", includes);
     for (guint i = 0; i < library->count; i += library->variants)
         write_head(library, i, header);
@@ -170,21 +172,41 @@ static gboolean write_macro(const char *kernel, const char *knob, at_value value
     return TRUE;
 }
 
+static gboolean write_macros(const char *name, json_t *config, GHashTable *taken, GString *out,
+                             GError **error) {
+    const char *knob = NULL;
+    json_t *json = NULL;
+    at_value value;
+    json_object_foreach(config, knob, json) {
+        if (!at_is_identifier(knob) || !at_value_from_json(json, &value))
+            return at_fail(error, "the log's record of %s is damaged; tune it again", name);
+        if (!write_macro(name, knob, value, taken, out, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+char *at_program_knobs(const char *program, json_t *config, GError **error) {
+    g_autofree char *name = at_as_identifier(program);
+    g_autoptr(GString) header = g_string_append_c(start_header(name, "KNOBS_H"), '\n');
+    g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    return write_macros(name, config, taken, header, error)
+               ? g_strconcat(header->str, "\n#endif\n", NULL)
+               : NULL;
+}
+
 char *at_library_knobs(const at_library *library, GError **error) {
-    g_autoptr(GString) header = start_header(library, "KNOBS_H");
+    g_autoptr(GString) header = start_header(library->kernels->name, "KNOBS_H");
     g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     gboolean is_fine = library->variants == 1 ||
                        at_refuse(error, "a header of knobs is for one target; write one for each");
     for (guint i = 0; is_fine && i < library->count; i++) {
         const at_kernel *kernel = &library->kernels[i];
-        const at_space *space = kernel->config->space;
+        g_autoptr(json_t) config = at_config_to_json(kernel->config);
         write_comment(library, i, header);
-        is_fine = write_macro(kernel->name, "TEMPLATE", at_word(space->name), taken, header, error);
-        for (guint k = 0; is_fine && k < space->knobs->len; k++)
-            is_fine =
-                write_macro(kernel->name, at_space_knob(space, k)->name,
-                            at_knob_value(at_space_knob(space, k), kernel->config->choices[k]),
-                            taken, header, error);
+        is_fine = write_macro(kernel->name, "TEMPLATE", at_word(kernel->config->space->name), taken,
+                              header, error) &&
+                  write_macros(kernel->name, config, taken, header, error);
     }
     return is_fine ? g_strconcat(header->str, "\n#endif\n", NULL) : NULL;
 }

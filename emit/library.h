@@ -30,3 +30,4 @@ char *at_library_header(const at_library *library);
 
 /* A header with a macro for each knob, for code that does without the kernels. */
 char *at_library_knobs(const at_library *library, GError **error);
+char *at_program_knobs(const char *program, json_t *config, GError **error);

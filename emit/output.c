@@ -3,6 +3,7 @@
 #include "measure/compiler.h"
 #include "templates/error.h"
 
+#include <glib/gstdio.h>
 #include <math.h>
 
 gboolean at_write_if_changed(const char *path, const char *contents, gsize size, GError **error) {
@@ -45,24 +46,46 @@ static gboolean compile(const at_setting *setting, const char *source, const cha
            g_file_get_contents(result, contents, size, error);
 }
 
+static gboolean is_same_file(const char *a, const char *b) {
+    GStatBuf first, second;
+    return g_stat(a, &first) == 0 && g_stat(b, &second) == 0 && first.st_ino == second.st_ino &&
+           first.st_dev == second.st_dev;
+}
+
+/* The header's name is implied, so it could be one that the template includes. */
+static gboolean spare_templates(const at_setting *setting, const char *path, GError **error) {
+    for (guint t = 0; setting->templates && t < setting->templates->len; t++) {
+        const at_template *template = g_ptr_array_index(setting->templates, t);
+        for (guint i = 0; i < template->files->len; i++)
+            if (is_same_file(g_ptr_array_index(template->files, i), path))
+                return at_refuse(
+                    error,
+                    "%s is a part of the template %s, and would be lost; name another file with -o",
+                    path, template->name);
+    }
+    return TRUE;
+}
+
 gboolean at_emit(const at_library *library, const char *path, GError **error) {
     static const char *const extensions[] = {".c", ".o", ".a", ".so", ".h", NULL};
     const char *extension = strrchr(path, '.');
     if (!extension || !g_strv_contains(extensions, extension))
         return at_refuse(error, "cannot tell what to write to %s; end it in .c, .o, .a, .so or .h",
                          path);
+    at_setting setting = at_library_setting(library);
+    g_autofree char *header_path = g_strdup_printf("%.*s.h", (int)(extension - path), path);
+    if (!spare_templates(&setting, path, error) || !spare_templates(&setting, header_path, error))
+        return FALSE;
     if (strcmp(extension, ".h") == 0) {
         g_autofree char *knobs = at_library_knobs(library, error);
         return knobs && at_write_if_changed(path, knobs, strlen(knobs), error);
     }
     g_autofree char *source = at_library_source(library, error), *binary = NULL;
     gsize size = source ? strlen(source) : 0;
-    at_setting setting = at_library_setting(library);
     if (!source || (strcmp(extension, ".c") != 0 &&
                     !compile(&setting, source, extension, &binary, &size, error)))
         return FALSE;
     g_autofree char *header = at_library_header(library);
-    g_autofree char *header_path = g_strdup_printf("%.*s.h", (int)(extension - path), path);
     return at_write_if_changed(path, binary ? binary : source, size, error) &&
            at_write_if_changed(header_path, header, strlen(header), error);
 }

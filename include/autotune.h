@@ -62,14 +62,17 @@ typedef struct {
 typedef struct {
     autotune_origin origin;
     const char *differs; /* parts of the key in which the closest record differs: "threads,cpu" */
-    double time_ms;      /* NAN unless tuned */
+    double time_ms;      /* NAN unless tuned by its time */
     const char *template_name;
     const autotune_knob *knobs;
     size_t knob_count;
     const char *cflags; /* all that compiling and linking its source needs, quoted for a shell */
+    double cost;        /* in its metric; NAN unless tuned */
+    const char *metric; /* "time", or as in "min cycles" and "max GB/s" */
 } autotune_answer;
 
 /* `workload` is written as in a file of them: "conv2d h=56,w=56,ci=64,co=64,k=3 epilogue=relu".
+ * A program is "program NAME".
  * Free the answer with autotune_answer_free, which takes NULL too. */
 const autotune_answer *autotune_lookup(autotune *handle, const char *workload,
                                        autotune_error *error);

@@ -24,6 +24,7 @@ struct at_builder {
     GHashTable *builds;
     GQueue queue;
     GPtrArray *jobs;
+    gboolean is_self_contained; /* no flag brings in a file, which might change */
 };
 
 static void free_build(gpointer data) {
@@ -52,9 +53,12 @@ at_builder *at_builder_new(const at_builder_options *options) {
     g_autofree char *words = g_strjoinv("\n", command);
     at_builder *builder = g_new(at_builder, 1);
     *builder = (at_builder){
-        *options, g_strconcat(options->fingerprint, options->setting->cpu.model, words, NULL),
-        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_build), G_QUEUE_INIT,
-        g_ptr_array_new_with_free_func((GDestroyNotify)job_free)};
+        *options,
+        g_strconcat(options->fingerprint, options->setting->cpu.model, words, NULL),
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_build),
+        G_QUEUE_INIT,
+        g_ptr_array_new_with_free_func((GDestroyNotify)job_free),
+        !g_regex_match_simple("(^| )'?([^-' ]|-[IiLl])", options->setting->cflags, 0, 0)};
     return builder;
 }
 
@@ -92,7 +96,7 @@ void at_builder_free(at_builder *builder) {
     g_free(builder);
 }
 
-at_build *at_builder_request(at_builder *builder, const char *source, gboolean alone) {
+at_build *at_builder_request(at_builder *builder, const char *source, at_build_manner manner) {
     g_autofree char *key = g_compute_hmac_for_string(G_CHECKSUM_SHA256, (guchar *)builder->salt,
                                                      strlen(builder->salt), source, -1);
     at_build *build = g_hash_table_lookup(builder->builds, key);
@@ -103,8 +107,9 @@ at_build *at_builder_request(at_builder *builder, const char *source, gboolean a
     build = g_new0(at_build, 1);
     build->users = 1;
     build->key = g_steal_pointer(&key);
-    build->most_in_batch = alone ? 1 : MOST_IN_BATCH;
-    build->library = builder->options.uncached ? NULL : at_cache_get(build->key);
+    build->most_in_batch = manner & AT_BUILD_ALONE ? 1 : MOST_IN_BATCH;
+    build->is_cached = !(manner & AT_BUILD_FRESH) && builder->is_self_contained;
+    build->library = build->is_cached ? at_cache_get(build->key) : NULL;
     g_hash_table_insert(builder->builds, build->key, build);
     if (!build->library) {
         build->source = g_strdup(source);
@@ -172,10 +177,9 @@ static void finish_builds(const job *j, GBytes *library, const char *failure) {
         build->seconds = (at_seconds() - j->started) / j->builds->len;
         build->failure = g_strdup(failure);
         g_clear_pointer(&build->source, g_free);
-        if (library) {
-            build->library = g_bytes_ref(library);
+        build->library = library ? g_bytes_ref(library) : NULL;
+        if (library && build->is_cached)
             at_cache_put(build->key, library);
-        }
     }
 }
 

@@ -12,6 +12,7 @@ typedef struct {
     char *key;
     char *source;
     guint users, most_in_batch;
+    gboolean is_cached;
     GBytes *library; /* shared with the rest of its batch */
     char *failure;
     double seconds; /* its share of the compiler's time */
@@ -24,7 +25,6 @@ typedef struct {
     int parallel; /* compilers at once */
     at_scratch *scratch;
     const at_waiter *waiter;
-    gboolean uncached;
 } at_builder_options;
 
 /* What the options point to must outlive the builder. */
@@ -32,10 +32,14 @@ at_builder *at_builder_new(const at_builder_options *options);
 void at_builder_free(at_builder *builder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(at_builder, at_builder_free)
 
+typedef enum {
+    AT_BUILD_ALONE = 1, /* otherwise the source must be able to share a file with any other */
+    AT_BUILD_FRESH = 2, /* it neither comes from the cache nor goes there */
+} at_build_manner;
+
 /* Queues `source`, unless it is in the cache or was asked for before. The builder owns the result,
- * and counts the caller among its users. Unless `alone`, the source must be able to share a file
- * with any other. */
-at_build *at_builder_request(at_builder *builder, const char *source, gboolean alone);
+ * and counts the caller among its users. */
+at_build *at_builder_request(at_builder *builder, const char *source, at_build_manner manner);
 
 static inline gboolean at_build_is_done(const at_build *build) {
     return build->library || build->failure;

@@ -96,6 +96,25 @@ static gboolean is_clang_crossing(const at_setting *setting) {
     return setting->target.arch != at_host_arch && g_str_has_prefix(setting->compiler, "clang");
 }
 
+static void add_from_templates(const at_setting *setting, gboolean companions,
+                               GStrvBuilder *words) {
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint t = 0; setting->templates && t < setting->templates->len; t++) {
+        const at_template *template = g_ptr_array_index(setting->templates, t);
+        const GPtrArray *list = companions ? template->companions : template->flags;
+        for (guint i = 0; i < list->len; i++)
+            if (g_hash_table_add(seen, g_ptr_array_index(list, i)))
+                g_strv_builder_add(words, g_ptr_array_index(list, i));
+    }
+}
+
+char *at_compiler_companions(const at_setting *setting) {
+    g_autoptr(GStrvBuilder) files = g_strv_builder_new();
+    add_from_templates(setting, TRUE, files);
+    g_auto(GStrv) words = g_strv_builder_end(files);
+    return join_words(words);
+}
+
 char *at_compiler_flags(const at_setting *setting) {
     g_autoptr(GStrvBuilder) flags = g_strv_builder_new();
     g_autofree char *target = g_strconcat("--target=", at_target_triple(&setting->target), NULL);
@@ -107,20 +126,42 @@ char *at_compiler_flags(const at_setting *setting) {
         g_strv_builder_add(flags, "-fopenmp");
     g_auto(GStrv) own = at_words_split(setting->cflags);
     g_strv_builder_addv(flags, (const char **)own);
+    add_from_templates(setting, FALSE, flags);
+    if (setting->templates && setting->templates->len)
+        g_strv_builder_add(flags, "-lm");
     g_auto(GStrv) words = g_strv_builder_end(flags);
     return join_words(words);
 }
 
+/* A library is then found at run time where it was at link time. */
+static void add_search_paths(const char *flags, GString *command) {
+    g_auto(GStrv) words = at_words_split(flags);
+    for (char **word = words; *word; word++) {
+        const char *folder = !g_str_has_prefix(*word, "-L") ? NULL
+                             : (*word)[2]                   ? *word + 2
+                                                            : word[1];
+        g_autofree char *whole = folder ? g_canonicalize_filename(folder, NULL) : NULL;
+        g_autofree char *quoted = whole ? g_shell_quote(whole) : NULL;
+        if (quoted)
+            g_string_append_printf(command, " -Xlinker -rpath -Xlinker %s", quoted);
+    }
+}
+
 char **at_compiler_command(const at_setting *setting, const char *source, const char *output,
                            gboolean shared) {
-    g_autofree char *flags = at_compiler_flags(setting);
+    g_autofree char *flags = at_compiler_flags(setting),
+                    *companions = at_compiler_companions(setting);
     g_autofree char *quoted_source = g_shell_quote(source), *quoted_output = g_shell_quote(output);
+    g_autoptr(GString) command = g_string_new(NULL);
     /* A missing symbol must fail the link, where the search for the culprit in a batch sees it. */
-    g_autofree char *command = g_strdup_printf(
-        "%s %s %s -o %s -fPIC -Werror=vla -Werror=implicit-function-declaration %s %s", setting->cc,
-        shared && is_clang_crossing(setting) ? "-fuse-ld=lld" : "", quoted_source, quoted_output,
-        flags, shared ? "-shared -Wl,-z,defs -Wl,--as-needed -lm" : "-c");
-    return at_words_split(command);
+    g_string_printf(
+        command, "%s %s %s %s -o %s -fPIC -Werror=vla -Werror=implicit-function-declaration %s %s",
+        setting->cc, shared && is_clang_crossing(setting) ? "-fuse-ld=lld" : "", quoted_source,
+        shared ? companions : "", quoted_output, flags,
+        shared ? "-shared -Wl,-z,defs -Wl,--as-needed -lm" : "-c");
+    if (shared)
+        add_search_paths(flags, command);
+    return at_words_split(command->str);
 }
 
 char *at_compiler_complaint(const at_process *process) {

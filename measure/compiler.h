@@ -30,6 +30,9 @@ char *at_words_normalize(const char *what, const char *text, GError **error);
 /* All the flags that compiling and linking a kernel for `setting` needs, quoted for a shell. */
 char *at_compiler_flags(const at_setting *setting);
 
+/* The C files that users' templates are linked with, in the same way. */
+char *at_compiler_companions(const at_setting *setting);
+
 /* The command that compiles `source` to `output`: a shared library, or else an object. */
 char **at_compiler_command(const at_setting *setting, const char *source, const char *output,
                            gboolean shared);

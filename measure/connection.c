@@ -28,7 +28,7 @@ struct at_connection {
 typedef enum { DONE, ENDED, TIMED_OUT, CANCELLED } outcome;
 
 /* The runner chooses OpenMP's settings. A launcher needs to find its keys and its device. */
-static char **runner_environment(const at_launch *launch) {
+char **at_launch_environment(const at_launch *launch) {
     g_autoptr(GRegex) passed_on =
         g_regex_new(!launch->is_confined ? "^(?!OMP_|GOMP_|KMP_)"
                     : launch->has_launcher
@@ -207,7 +207,7 @@ at_connection *at_connection_open(const at_launch *launch, int threads, GError *
     g_autoptr(at_connection) c = g_new(at_connection, 1);
     *c = (at_connection){launch, at_scratch_new(error), .inbox = g_string_new(NULL),
                          g_hash_table_new_full(NULL, NULL, (GDestroyNotify)g_bytes_unref, g_free)};
-    g_auto(GStrv) environment = runner_environment(launch);
+    g_auto(GStrv) environment = at_launch_environment(launch);
     at_process_options how = {(const char *const *)launch->argv, environment, &cores.measuring,
                               TRUE};
     c->process = c->scratch ? at_process_start(c->scratch, &how, error) : NULL;

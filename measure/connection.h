@@ -29,6 +29,9 @@ typedef struct {
     const at_waiter *waiter;
 } at_launch;
 
+/* As much of ours as what it starts may see. */
+char **at_launch_environment(const at_launch *launch);
+
 typedef struct {
     at_cpu cpu;
     int cores;

@@ -1,5 +1,5 @@
-/* All that the search knows of measuring: trials go in, and come back with a cost or a typed
- * failure. An error, on the other hand, ends the search. */
+/* All that the search knows of measuring: trials go in, and come back with a cost, of which less
+ * is better, or a typed failure. An error, on the other hand, ends the search. */
 #pragma once
 
 #include "templates/trial.h"
@@ -7,8 +7,6 @@
 typedef struct at_evaluator at_evaluator;
 
 struct at_evaluator {
-    const char *unit; /* of a cost */
-    gboolean maximize;
     guint width; /* how many trials that each need a build of their own it can use at once */
 
     /* Takes over `trial`, until it is collected. */

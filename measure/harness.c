@@ -2,12 +2,13 @@
 
 #include "measure/runner/abi.h"
 #include "templates/embedded.h"
+#include "templates/metric.h"
 #include "templates/render.h"
+#include "templates/walk.h"
 
 G_STATIC_ASSERT((int)AT_MAX_ARGUMENTS == AT_RUNNER_ARGUMENTS && (int)AT_MAX_RANK == AT_RUNNER_RANK);
-G_STATIC_ASSERT((int)AT_I8 == AT_ELEMENT_I8 && (int)AT_I32 == AT_ELEMENT_I32);
 G_STATIC_ASSERT((int)AT_IGNORED == AT_USE_IGNORED && (int)AT_WEIGHTS == AT_USE_WEIGHTS &&
-                (int)AT_OUTPUT == AT_USE_OUTPUT);
+                (int)AT_OUTPUT == AT_USE_OUTPUT && (int)AT_UPDATED == AT_USE_UPDATED);
 
 /* Stands for a variant's name until its text, which that name is a hash of, is known. */
 static const char placeholder[] = "at_placeholder";
@@ -22,14 +23,45 @@ static void write_real(double real, const char *after, GString *out) {
     g_string_append(out, after);
 }
 
-char *at_harness_source(const at_problem *problem, GError **error) {
+/* From the array `a`, up to the closing bracket. */
+static void write_arguments(const at_signature *signature, GString *out) {
+    for (guint i = 0; i < signature->count; i++) {
+        const at_argument *a = &signature->arguments[i];
+        g_string_append(out, i ? ", " : "(");
+        if (!a->extents[0])
+            g_string_append_printf(out, "*(const %s *)", at_types[a->type].c_name);
+        g_string_append_printf(out, "a[%u]", i);
+    }
+}
+
+static gboolean write_reference(const at_problem *problem, GString *out, GError **error) {
     static const char *const entry_points[] = {"reference", NULL};
+    const at_task *task = problem->workload->task;
+    g_autoptr(at_template) builtin = task->owner ? NULL : at_template_builtin(task->reference);
+    g_autoptr(at_space) space =
+        at_template_space(builtin ? builtin : task->owner, problem->facts, error);
+    g_autoptr(at_config) config = space ? at_space_declared_default(space, error) : NULL;
+    if (task->owner) {
+        at_signature_write_head(&problem->workload->signature, "at_plain", "reference",
+                                g_string_append(out, "static "));
+        g_string_append(out, ";\n");
+    }
+    if (!config ||
+        !at_render(config, &(at_render_options){"at_plain", entry_points, FALSE, TRUE}, out, error))
+        return FALSE;
+    if (task->owner) {
+        write_arguments(
+            &problem->workload->signature,
+            g_string_append(out, "static void at_whole(void *const *a) { at_plain_reference"));
+        g_string_append(out, "); }\n");
+    }
+    return TRUE;
+}
+
+char *at_harness_source(const at_problem *problem, GError **error) {
     const at_signature *signature = &problem->workload->signature;
-    g_autoptr(at_template) template = at_template_builtin(problem->workload->task->reference);
-    g_autoptr(at_space) space = at_template_space(template, problem->facts, error);
-    g_autoptr(at_config) config = space ? at_config_new(space) : NULL;
     g_autoptr(GString) source = start_source();
-    if (!config || !at_render(config, &(at_render_options){"plain", entry_points}, source, error))
+    if (!write_reference(problem, source, error))
         return NULL;
     g_string_append_printf(source, "const struct at_harness at_harness = {%u, {\n",
                            signature->count);
@@ -39,39 +71,71 @@ char *at_harness_source(const at_problem *problem, GError **error) {
         for (int axis = 0; axis < AT_MAX_RANK; axis++)
             g_string_append_printf(source, "%" G_GINT64_FORMAT ",", a->extents[axis]);
         write_real(a->low, ", ", g_string_append(source, "}, "));
-        write_real(a->high, "},\n", source);
+        write_real(a->high, a->is_given ? ", 1},\n" : ", 0},\n", source);
     }
-    write_real(signature->depth, ", plain_reference};\n", g_string_append(source, "}, "));
+    write_real(signature->depth,
+               problem->workload->task->owner ? ", 0, at_whole};\n" : ", at_plain_reference, 0};\n",
+               g_string_append(source, "}, "));
     return g_string_free(g_steal_pointer(&source), FALSE);
 }
 
-static void write_variant(const at_signature *signature, gboolean as_emitted, GString *out) {
+static void write_variant(const at_problem *problem, gboolean as_emitted, GString *out) {
+    const at_signature *signature = &problem->workload->signature;
     gboolean packs = at_signature_find(signature, AT_WEIGHTS) != NULL;
-    g_autoptr(GString) glue = g_string_new("static void @_at_call(void *const *a, void *w) { @(");
-    for (guint i = 0; i < signature->count; i++)
-        g_string_append_printf(glue, "a[%u], ", i);
-    g_string_append(glue, "w); }\n");
+    gboolean reports = !at_metric_is_time(problem->key.metric);
+    g_autoptr(GString) glue =
+        g_string_new("static void @_at_call(void *const *a, void *w) { (void)w; @");
+    write_arguments(signature, glue);
+    g_string_append(glue, signature->lacks_workspace ? "); }\n" : ", w); }\n");
+    if (reports)
+        g_string_append_printf(
+            glue, "static double @_at_cost(void) { return %.0f * (double)@_cost(); }\n",
+            at_metric_turn(problem->key.metric, 1));
     if (packs)
         g_string_append(glue, "static void @_at_pack(const void *w, void *p) { @_pack(w, p); }\n");
     g_string_append_printf(
-        glue, "const struct at_variant @_at_variant = {%s, @_workspace_size, %s, @_at_call};\n",
+        glue, "const struct at_variant @_at_variant = {%s, %s, %s, @_at_call, %s};\n",
         as_emitted ? "0, 0" : "@_runtime, sizeof @_runtime / sizeof *@_runtime",
-        packs ? "@_packed_size, @_at_pack" : "0, 0");
+        signature->lacks_workspace ? "0" : "@_workspace_size",
+        packs ? "@_packed_size, @_at_pack" : "0, 0", reports ? "@_at_cost" : "0");
     g_string_replace(glue, "@", placeholder, 0);
     g_string_append(out, glue->str);
 }
 
-char *at_variant_source(const at_config *config, const at_signature *signature, gboolean as_emitted,
+char *at_variant_source(const at_config *config, const at_problem *problem, gboolean as_emitted,
                         char **symbol, GError **error) {
+    const at_signature *signature = &problem->workload->signature;
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    g_strv_builder_addv(names, (const char **)at_signature_entry_points(signature));
+    if (!at_metric_is_time(problem->key.metric))
+        g_strv_builder_add(names, "cost");
+    g_auto(GStrv) entry_points = g_strv_builder_end(names);
     g_autoptr(GString) source = start_source();
     at_signature_write_prototypes(signature, placeholder, source);
-    at_render_options options = {placeholder, at_signature_entry_points(signature), !as_emitted};
+    at_render_options options = {placeholder, (const char *const *)entry_points, !as_emitted, TRUE};
     if (!at_render(config, &options, source, error))
         return NULL;
-    write_variant(signature, as_emitted, source);
+    write_variant(problem, as_emitted, source);
     g_autofree char *sum = g_compute_checksum_for_string(G_CHECKSUM_SHA1, source->str, -1);
     g_autofree char *name = g_strdup_printf("k%.*s", NAME_DIGITS, sum);
     g_auto(GStrv) pieces = g_strsplit(source->str, placeholder, -1);
     *symbol = g_strconcat(name, "_at_variant", NULL);
     return g_strjoinv(name, pieces);
+}
+
+char *at_harness_explain(const at_signature *signature, const char *complaint) {
+    g_autoptr(GRegex) prefix = g_regex_new("\\b(k[0-9a-f]{16}|at_plain)_", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) kernel = g_regex_new("\\bk[0-9a-f]{16}\\b", G_REGEX_RAW, 0, NULL);
+    g_autofree char *bare = g_regex_replace_literal(prefix, complaint, -1, 0, "", 0, NULL);
+    g_autofree char *named = g_regex_replace_literal(kernel, bare, -1, 0, "kernel", 0, NULL);
+    GString *text = g_string_new(named);
+    static const char *const entry_points[] = {"kernel", "reference", "pack"};
+    for (guint i = 0; i < G_N_ELEMENTS(entry_points); i++) {
+        g_autofree char *conflict = g_strdup_printf("conflicting types for '%s'", entry_points[i]);
+        if (!strstr(named, conflict))
+            continue;
+        g_string_append_printf(text, "; it must be void %s", entry_points[i]);
+        at_signature_write_parameters(signature, entry_points[i], TRUE, text);
+    }
+    return g_string_free(text, FALSE);
 }

@@ -9,5 +9,8 @@ char *at_harness_source(const at_problem *problem, GError **error);
 
 /* A configuration with the code that calls it, exported as `*symbol`. Any number of these can
  * share a file. `as_emitted` makes run-time knobs constants, as `emit` does. */
-char *at_variant_source(const at_config *config, const at_signature *signature, gboolean as_emitted,
+char *at_variant_source(const at_config *config, const at_problem *problem, gboolean as_emitted,
                         char **symbol, GError **error);
+
+/* A compiler's complaint about one of those, with the names that the template's author knows. */
+char *at_harness_explain(const at_signature *signature, const char *complaint);

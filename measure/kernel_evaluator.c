@@ -4,7 +4,9 @@
 #include "measure/kernel_evaluator.h"
 
 #include "measure/harness.h"
+#include "templates/default.h"
 #include "templates/error.h"
+#include "templates/metric.h"
 #include "templates/render.h"
 
 #include <math.h>
@@ -50,6 +52,11 @@ static void free_variant(gpointer data) {
     g_free(v);
 }
 
+/* The cache cannot see all that a user's file includes. */
+static at_build_manner manner_for(const at_template *template) {
+    return template && !at_template_is_builtin(template) ? AT_BUILD_FRESH : 0;
+}
+
 static variant *request_variant(kernel_evaluator *e, const at_config *config, gboolean as_emitted) {
     guint64 id = as_emitted ? at_config_id(config) : at_config_build_id(config);
     variant *v = g_hash_table_lookup(e->variants[as_emitted], &id);
@@ -60,12 +67,12 @@ static variant *request_variant(kernel_evaluator *e, const at_config *config, gb
     g_hash_table_insert(e->variants[as_emitted], &v->id, v);
     const at_signature *signature = &e->problem->workload->signature;
     g_autoptr(GError) error = NULL;
-    g_autofree char *source = at_variant_source(config, signature, as_emitted, &v->symbol, &error);
+    g_autofree char *source = at_variant_source(config, e->problem, as_emitted, &v->symbol, &error);
     if (!source) {
         v->unrendered.failure = g_strdup(error->message);
         return v;
     }
-    v->build = at_builder_request(e->builder, source, FALSE);
+    v->build = at_builder_request(e->builder, source, manner_for(config->space->template));
     v->pack_varies = !as_emitted && at_signature_find(signature, AT_WEIGHTS) &&
                      (at_render_varies(config, "pack") || at_render_varies(config, "packed_size"));
     return v;
@@ -79,7 +86,8 @@ static variant *trial_variant(kernel_evaluator *e, const at_config *config) {
 
 static void request_harness(kernel_evaluator *e) {
     if (!e->subject.harness && !e->harness_build)
-        e->harness_build = at_builder_request(e->builder, e->harness, TRUE);
+        e->harness_build = at_builder_request(
+            e->builder, e->harness, AT_BUILD_ALONE | manner_for(e->problem->workload->task->owner));
 }
 
 static void release_harness(kernel_evaluator *e) {
@@ -88,37 +96,34 @@ static void release_harness(kernel_evaluator *e) {
     e->harness_build = NULL;
 }
 
+static char *explain(const kernel_evaluator *e, const at_build *build) {
+    return at_harness_explain(&e->problem->workload->signature, build->failure);
+}
+
 /* Gives it to the subject, if it has been built. */
 static gboolean take_harness(kernel_evaluator *e, GError **error) {
     if (!e->harness_build || !at_build_is_done(e->harness_build))
         return TRUE;
-    if (e->harness_build->failure)
-        return at_fail(error, "the reference does not compile: %s", e->harness_build->failure);
+    g_autofree char *complaint = e->harness_build->failure ? explain(e, e->harness_build) : NULL;
+    if (complaint)
+        return e->problem->workload->task->owner
+                   ? at_refuse(error, "%s", complaint)
+                   : at_fail(error, "the reference does not compile: %s", complaint);
     e->subject.harness = g_bytes_ref(e->harness_build->library);
     release_harness(e);
     return TRUE;
 }
 
 /* FALSE if it did not build, which fails the trial. */
-static gboolean enter(at_errand *errand, const variant *v, at_trial *trial) {
-    if (v->build->failure)
-        at_trial_fail(trial, AT_BUILD_ERROR, "%s", v->build->failure);
+static gboolean enter(const kernel_evaluator *e, at_errand *errand, const variant *v,
+                      at_trial *trial) {
+    g_autofree char *complaint = v->build->failure ? explain(e, v->build) : NULL;
+    if (complaint)
+        at_trial_fail(trial, AT_BUILD_ERROR, "%s", complaint);
     else
         at_errand_add(errand, v->build->library, v->symbol,
                       v->as_emitted ? NULL : at_runtime_values(trial->config), v->pack_varies);
     return !v->build->failure;
-}
-
-/* Returns the time; NAN for a failure. */
-static double take_result(const at_entrant *entrant, at_trial *trial) {
-    const at_trial *result = entrant->result;
-    trial->error = result->error;
-    trial->packed_bytes = result->packed_bytes;
-    trial->workspace_bytes = result->workspace_bytes;
-    trial->run_seconds = result->run_seconds;
-    if (result->status != AT_OK)
-        at_trial_fail(trial, result->status, "%s", result->message);
-    return result->cost;
 }
 
 static gboolean is_idle(gpointer id, gpointer v, gpointer unused) {
@@ -154,7 +159,7 @@ static void post_what_is_built(kernel_evaluator *e) {
         if (p->errand || !at_build_is_done(p->variant->build))
             continue;
         p->errand = at_errand_new(&e->subject, NAN);
-        if (enter(p->errand, p->variant, p->trial))
+        if (enter(e, p->errand, p->variant, p->trial))
             site->post(site, p->errand);
         else
             p->errand->is_done = TRUE;
@@ -179,7 +184,8 @@ static at_trial *take_out(kernel_evaluator *e, GList *link) {
 
 static at_trial *collect(at_evaluator *self, double best, GError **error) {
     kernel_evaluator *e = (kernel_evaluator *)self;
-    e->subject.cutoff_ms = isnan(best) ? INFINITY : cutoff_factor * best;
+    e->subject.cutoff_ms =
+        isnan(best) || !at_metric_is_time(e->problem->key.metric) ? INFINITY : cutoff_factor * best;
     GList *finished = NULL;
     while (!finished) {
         if (!at_builder_advance(e->builder, error) || !take_harness(e, error))
@@ -193,7 +199,7 @@ static at_trial *collect(at_evaluator *self, double best, GError **error) {
     }
     const pending_trial *p = finished->data;
     if (p->errand->entrants->len)
-        p->trial->cost = take_result(at_errand_entrant(p->errand, 0), p->trial);
+        p->trial->cost = at_entrant_report(at_errand_entrant(p->errand, 0), p->trial);
     p->trial->build_seconds = p->variant->build->seconds / e->station->options.parallel;
     p->variant->build->seconds = 0; /* the first trial of a build pays for it */
     follow_site(e);
@@ -236,12 +242,13 @@ static gboolean confirm(at_evaluator *self, at_trial *const *trials, guint count
     g_autoptr(at_errand) heat = at_errand_new(&e->subject, seconds);
     for (guint i = 0; i < count; i++)
         if (trials[i]->status == AT_OK)
-            enter(heat, request_variant(e, trials[i]->config, TRUE), trials[i]);
+            enter(e, heat, request_variant(e, trials[i]->config, TRUE), trials[i]);
     if (heat->entrants->len && !at_station_run(e->station, heat, error))
         return FALSE;
     for (guint i = 0, place = 0; i < count; i++)
         if (trials[i]->status == AT_OK)
-            trials[i]->confirmed_cost = take_result(at_errand_entrant(heat, place++), trials[i]);
+            trials[i]->confirmed_cost =
+                at_entrant_report(at_errand_entrant(heat, place++), trials[i]);
     return TRUE;
 }
 
@@ -255,22 +262,50 @@ static void free_evaluator(at_evaluator *self) {
     g_free(e);
 }
 
+/* A mistake in a user's template would fail every trial alike, so its default is built first. */
+static gboolean check_own_templates(kernel_evaluator *e, GError **error) {
+    for (guint i = 0; i < e->problem->spaces->len; i++) {
+        const at_space *space = g_ptr_array_index(e->problem->spaces, i);
+        if (at_template_is_builtin(space->template))
+            continue;
+        g_autoptr(at_config) config = at_space_default(space, NULL);
+        request_harness(e);
+        const at_build *build = request_variant(e, config, TRUE)->build;
+        if (!at_builder_finish(e->builder, build, error))
+            return FALSE;
+        g_autofree char *complaint = build->failure ? explain(e, build) : NULL;
+        if (complaint)
+            return at_refuse(error, "%s%s%s",
+                             strstr(complaint, ".c:") ? "" : space->template->main->path,
+                             strstr(complaint, ".c:") ? "" : ": ", complaint);
+    }
+    return take_harness(e, error);
+}
+
 at_evaluator *at_kernel_evaluator_new(at_station *station, const at_problem *problem,
                                       GError **error) {
-    char *harness = at_harness_source(problem, error);
+    const at_workload *workload = problem->workload;
+    char *harness =
+        !at_workload_lacks_inputs(workload) ||
+                at_refuse(error, "%s %s needs its files; name it with --task and --input",
+                          workload->task->name, workload->text)
+            ? at_harness_source(problem, error)
+            : NULL;
     if (!harness)
         return NULL;
     kernel_evaluator *e = g_new(kernel_evaluator, 1);
-    *e = (kernel_evaluator){
-        {"ms", FALSE, .submit = submit, collect, abandon, confirm, expect, free_evaluator},
-        station,
-        problem,
-        station->builder,
-        harness,
-        .subject = at_station_subject(station)};
-    e->subject.bytes = at_signature_bytes(&problem->workload->signature);
+    *e = (kernel_evaluator){{.submit = submit, collect, abandon, confirm, expect, free_evaluator},
+                            station,
+                            problem,
+                            station->builder,
+                            harness,
+                            .subject = at_station_subject(station)};
+    e->subject.bytes = at_signature_bytes(&workload->signature);
+    e->subject.tolerance = problem->key.tolerance;
+    e->subject.inputs = workload->inputs ? g_bytes_ref(workload->inputs) : NULL;
     follow_site(e);
     for (int kind = 0; kind < 2; kind++)
         e->variants[kind] = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, free_variant);
-    return &e->base;
+    g_autoptr(at_evaluator) base = &e->base;
+    return check_own_templates(e, error) ? g_steal_pointer(&base) : NULL;
 }

@@ -34,6 +34,11 @@ typedef struct {
     char **environment;     /* NULL: ours. TMPDIR is set to the scratch folder. */
     const cpu_set_t *cores; /* NULL: ours */
     gboolean talks;         /* over `channel`; otherwise its output joins `said` */
+    const char *folder;     /* to run in; NULL: ours */
+    const char *input;      /* a file for its standard input, unless it talks; or NULL */
+    gsize most_said;        /* 0: enough for a message */
+    double most_memory;     /* bytes; 0 or infinity: no limit */
+    gboolean is_marked;     /* so that what leaves its group can be found and killed too */
 } at_process_options;
 
 typedef struct {
@@ -43,6 +48,8 @@ typedef struct {
     int channel;   /* its standard input and output; does not block */
     int messages;  /* its standard error; -1 after the end of that */
     GString *said; /* the start of what came from there */
+    gsize most_said;
+    char *mark; /* a variable of its environment, or NULL */
 } at_process;
 
 at_process *at_process_start(at_scratch *scratch, const at_process_options *options,

@@ -32,8 +32,7 @@ static void free_evaluator(at_evaluator *self) {
 
 at_evaluator *at_replay_evaluator_new(const at_recording *recording, guint width) {
     replay_evaluator *e = g_new(replay_evaluator, 1);
-    *e = (replay_evaluator){{"ms", FALSE, width, submit, collect, abandon, .free = free_evaluator},
-                            recording,
-                            G_QUEUE_INIT};
+    *e = (replay_evaluator){
+        {width, submit, collect, abandon, .free = free_evaluator}, recording, G_QUEUE_INIT};
     return &e->base;
 }

@@ -1,5 +1,7 @@
 #include "measure/rig.h"
 
+#include "measure/program_rig.h"
+#include "measure/runner/median.h"
 #include "templates/error.h"
 
 #include <math.h>
@@ -8,6 +10,9 @@ enum { LEAST_ROUNDS = 3, MOST_ROUNDS = 15 };
 
 /* A trial is timed this long, and an entrant of a heat at least this long at a time. */
 static const double trial_ms = 2.5, least_turn_ms = 10;
+
+/* Runs that are so slow that a heat lasts this long have little noise, and get no more rounds. */
+static const double longest_heat_seconds = 10;
 
 /* What a runner may take beyond its buffers: for itself, and for each thread. */
 static const double spare_bytes = 0x1p28, thread_bytes = 0x1p24;
@@ -27,7 +32,8 @@ struct at_rig {
     GBytes *reference;
     double reference_seconds;
     at_connection *connection;
-    char *packed_for; /* the symbol whose weights the runner holds */
+    char *packed_for;    /* the symbol whose weights the runner holds */
+    at_scratch *scratch; /* for a program */
 };
 
 typedef struct {
@@ -49,6 +55,8 @@ at_rig *at_rig_new(const at_launch *launch, const at_subject *subject) {
     *rig = (at_rig){launch, *subject, g_bytes_new(NULL, 0)};
     rig->subject.id = g_strdup(subject->id);
     rig->subject.harness = subject->harness ? g_bytes_ref(subject->harness) : NULL;
+    rig->subject.inputs = subject->inputs ? g_bytes_ref(subject->inputs) : NULL;
+    rig->subject.pattern = g_strdup(subject->pattern);
     return rig;
 }
 
@@ -59,6 +67,7 @@ const at_subject *at_rig_subject(const at_rig *rig) {
 void at_rig_rest(at_rig *rig) {
     g_clear_pointer(&rig->connection, at_connection_close);
     g_clear_pointer(&rig->packed_for, g_free);
+    g_clear_pointer(&rig->scratch, at_scratch_free);
 }
 
 void at_rig_free(at_rig *rig) {
@@ -86,16 +95,30 @@ static gboolean keep_reference(at_rig *rig, char *answer, GError **error) {
     return TRUE;
 }
 
-static gboolean set_up(at_rig *rig, GError **error) {
+static gboolean start_runner(at_rig *rig, GError **error) {
+    g_autoptr(GError) problem = NULL;
     at_rig_rest(rig);
+    rig->connection = at_connection_open(rig->launch, rig->subject.threads, &problem);
+    if (problem)
+        g_set_error_literal(error, AT_ERROR,
+                            g_error_matches(problem, AT_ERROR, AT_ERROR_CANCELLED)
+                                ? AT_ERROR_CANCELLED
+                                : AT_ERROR_OFFLINE,
+                            problem->message);
+    return rig->connection != NULL;
+}
+
+static gboolean set_up(at_rig *rig, GError **error) {
     const at_subject *subject = &rig->subject;
-    rig->connection = at_connection_open(rig->launch, subject->threads, error);
-    if (!rig->connection && error && !g_error_matches(*error, AT_ERROR, AT_ERROR_CANCELLED))
-        **error = (GError){AT_ERROR, AT_ERROR_OFFLINE, (*error)->message};
-    if (!rig->connection || !subject->harness)
+    if (!start_runner(rig, error) || !subject->harness)
         return rig->connection != NULL;
     g_auto(at_reply) reply = {0};
-    if (!at_connection_load(rig->connection, subject->harness, &reply, error))
+    g_autofree char *inputs =
+        subject->inputs ? g_strdup_printf("inputs %zu", g_bytes_get_size(subject->inputs)) : NULL;
+    if ((inputs &&
+         !at_connection_ask(rig->connection, inputs, subject->inputs, INFINITY, &reply, error)) ||
+        (reply.status == AT_OK &&
+         !at_connection_load(rig->connection, subject->harness, &reply, error)))
         return FALSE;
     double memory = at_connection_greeting(rig->connection)->memory;
     g_autoptr(GString) line = g_string_new(NULL);
@@ -109,7 +132,8 @@ static gboolean set_up(at_rig *rig, GError **error) {
         !at_connection_ask(rig->connection, line->str, rig->reference, INFINITY, &reply, error))
         return FALSE;
     if (reply.status != AT_OK)
-        return at_fail(error, "the reference result could not be computed: %s", reply.text);
+        return at_fail(error, "the reference result could not be computed: %s",
+                       reply.text + (g_str_has_prefix(reply.text, "nan ") ? 4 : 0));
     return keep_reference(rig, reply.text, error);
 }
 
@@ -161,7 +185,7 @@ static gboolean check_and_time(at_rig *rig, const at_entrant *entrant, effort e,
     return TRUE;
 }
 
-static gboolean measure(at_rig *rig, const at_entrant *entrant, effort e, GError **error) {
+static gboolean measure_kernel(at_rig *rig, const at_entrant *entrant, effort e, GError **error) {
     g_auto(at_reply) reply = {0};
     gboolean ready =
         (rig->connection && !at_connection_is_full(rig->connection)) || set_up(rig, error);
@@ -181,32 +205,40 @@ static gboolean measure(at_rig *rig, const at_entrant *entrant, effort e, GError
     return answered && (!is_in_doubt || set_up(rig, error));
 }
 
-static int compare_doubles(gconstpointer a, gconstpointer b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-static double median(double *values, guint count) {
-    qsort(values, count, sizeof *values, compare_doubles);
-    return (values[(count - 1) / 2] + values[count / 2]) / 2;
+static gboolean measure(at_rig *rig, const at_errand *errand, guint index, effort e,
+                        GError **error) {
+    const at_entrant *entrant = at_errand_entrant(errand, index);
+    if (!entrant->invocation)
+        return measure_kernel(rig, entrant, e, error);
+    rig->scratch = rig->scratch ? rig->scratch : at_scratch_new(error);
+    return rig->scratch && at_program_measure(rig->launch, rig->scratch, errand->subject, entrant,
+                                              e.thorough || isnan(errand->heat_seconds), error);
 }
 
 static gboolean hold_heat(at_rig *rig, const at_errand *errand, GError **error) {
     guint count = errand->entrants->len, rounds = 0;
     g_autofree double *times = g_new(double, (gsize)count *MOST_ROUNDS);
-    double end = at_seconds() + errand->heat_seconds;
+    double start = at_seconds();
     double turn_ms = MAX(least_turn_ms, 1e3 * errand->heat_seconds / (count * MOST_ROUNDS));
-    for (; rounds < LEAST_ROUNDS || (rounds < MOST_ROUNDS && at_seconds() < end); rounds++)
+    for (gboolean goes_on = TRUE; goes_on;) {
+        gboolean has_noise = !rounds;
         for (guint i = 0; i < count; i++) {
-            const at_entrant *entrant = at_errand_entrant(errand, i);
-            if (entrant->result->status == AT_OK &&
-                !measure(rig, entrant, (effort){rounds == 0, turn_ms, INFINITY}, error))
+            const at_trial *result = at_errand_entrant(errand, i)->result;
+            if (result->status == AT_OK &&
+                !measure(rig, errand, i, (effort){rounds == 0, turn_ms, INFINITY}, error))
                 return FALSE;
-            times[i * MOST_ROUNDS + rounds] = entrant->result->cost;
+            times[i * MOST_ROUNDS + rounds] = result->cost;
+            has_noise |= result->status == AT_OK && result->cost != times[(gsize)i * MOST_ROUNDS];
         }
+        rounds++;
+        goes_on = has_noise && rounds < MOST_ROUNDS &&
+                  at_seconds() - start <
+                      (rounds < LEAST_ROUNDS ? longest_heat_seconds : errand->heat_seconds);
+    }
     for (guint i = 0; i < count; i++)
         if (at_errand_entrant(errand, i)->result->status == AT_OK)
             at_errand_entrant(errand, i)->result->cost =
-                median(&times[(gsize)i * MOST_ROUNDS], rounds);
+                at_median(&times[(gsize)i * MOST_ROUNDS], rounds);
     return TRUE;
 }
 
@@ -214,7 +246,7 @@ gboolean at_rig_run(at_rig *rig, at_errand *errand, GError **error) {
     if (!errand->entrants->len)
         return set_up(rig, error);
     return isnan(errand->heat_seconds)
-               ? measure(rig, at_errand_entrant(errand, 0),
-                         (effort){FALSE, trial_ms, errand->subject->cutoff_ms}, error)
+               ? measure(rig, errand, 0, (effort){FALSE, trial_ms, errand->subject->cutoff_ms},
+                         error)
                : hold_heat(rig, errand, error);
 }

@@ -1,5 +1,6 @@
 /* A runner with one workload set up on it, which checks and times compiled configurations. After
- * any failure the next trial gets a new runner, and that gets the reference from the first. */
+ * any failure the next trial gets a new runner, and that gets the reference from the first. A
+ * program needs no runner. */
 #pragma once
 
 #include "measure/connection.h"

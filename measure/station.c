@@ -12,21 +12,10 @@ static const char probe[] = "void probe(float *x) {\n"
                             "        x[i] += 1;\n"
                             "}\n";
 
-static at_builder *new_builder(at_station *station, gboolean uncached) {
-    const at_station_options *options = &station->options;
-    return at_builder_new(&(at_builder_options){&station->setting, station->fingerprint,
-                                                &station->cores, options->parallel,
-                                                station->scratch, &options->waiter, uncached});
-}
-
 at_subject at_station_subject(const at_station *station) {
     const at_setting *s = &station->setting;
-    return (at_subject){g_uuid_string_random(),
-                        .tolerance = s->tolerance,
-                        station->options.timeout,
-                        INFINITY,
-                        s->cold_cache,
-                        s->threads};
+    return (at_subject){g_uuid_string_random(), .timeout = station->options.timeout, INFINITY,
+                        s->cold_cache, s->threads};
 }
 
 gboolean at_station_attend(at_station *station, GError **error) {
@@ -52,8 +41,11 @@ gboolean at_station_run(at_station *station, at_errand *errand, GError **error) 
 /* Builds and loads the probe for the present setting. `*trouble` says what stopped that. */
 static gboolean try_probe(at_station *station, char **trouble, GError **error) {
     g_clear_pointer(&station->builder, at_builder_free);
-    station->builder = new_builder(station, TRUE);
-    const at_build *build = at_builder_request(station->builder, probe, TRUE);
+    station->builder = at_builder_new(&(at_builder_options){
+        &station->setting, station->fingerprint, &station->cores, station->options.parallel,
+        station->scratch, &station->options.waiter});
+    const at_build *build =
+        at_builder_request(station->builder, probe, AT_BUILD_ALONE | AT_BUILD_FRESH);
     if (!at_builder_finish(station->builder, build, error))
         return FALSE;
     *trouble = g_strdup(build->failure);
@@ -78,14 +70,13 @@ static gboolean check_tools(at_station *station, GError **error) {
         if (!try_probe(station, &trouble, error))
             return FALSE;
     }
-    return !trouble ||
-           at_refuse(
-               error,
-               "%s cannot build a kernel that runs on %s (%s); check --cc, --cflags and --target%s",
-               station->setting.cc, station->setting.cpu.model, trouble,
-               station->setting.target.arch == at_host_arch
-                   ? ""
-                   : ", and that lld and the device's C library are installed");
+    return !trouble || at_refuse(error,
+                                 "%s cannot build a kernel that runs on %s (%s); check --cc, "
+                                 "--cflags, --target and what templates link%s",
+                                 station->setting.cc, station->setting.cpu.model, trouble,
+                                 station->setting.target.arch == at_host_arch
+                                     ? ""
+                                     : ", and that lld and the device's C library are installed");
 }
 
 static gboolean find_setting(at_station *station, GError **error) {
@@ -112,11 +103,7 @@ at_station *at_station_open(const at_station_options *options, GError **error) {
     if (!options->parallel)
         station->options.parallel = at_cores_usable(&station->cores);
     station->scratch = at_scratch_new(error);
-    if (!station->scratch || !find_setting(station, error))
-        return NULL;
-    at_builder_free(station->builder);
-    station->builder = new_builder(station, FALSE);
-    return g_steal_pointer(&station);
+    return station->scratch && find_setting(station, error) ? g_steal_pointer(&station) : NULL;
 }
 
 void at_station_close(at_station *station) {

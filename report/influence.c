@@ -74,10 +74,11 @@ GArray *at_summary_influences(at_log *log, const at_summary *summary) {
     for (guint i = 0; summary->best && i < summary->sample->len; i++) {
         const at_point *point = &g_array_index(summary->sample, at_point, i);
         g_autoptr(at_row) row = at_log_row(log, point->id);
+        double y = at_summary_has_ratios(summary) ? log2(fabs(point->cost)) : point->cost;
         if (row)
-            observe(factors, "(template)", row->template, log2(point->ms));
+            observe(factors, "(template)", row->template, y);
         if (row && strcmp(row->template, summary->best->template) == 0)
-            observe_knobs(factors, row->config, log2(point->ms));
+            observe_knobs(factors, row->config, y);
     }
     GArray *influences = g_array_new(FALSE, FALSE, sizeof(at_influence));
     for (guint i = 0; i < factors->len; i++) {

@@ -4,6 +4,7 @@
 #include "report/html.h"
 #include "report/influence.h"
 #include "templates/embedded.h"
+#include "templates/metric.h"
 
 #include <math.h>
 
@@ -31,12 +32,12 @@ static void write_head(const char *title, GString *out) {
     at_html(out, "<h1>Tuning report: %s</h1>\n", title);
 }
 
-static double best_ms(const at_summary *s) {
+static double best_cost(const at_summary *s) {
     return s->best ? at_row_best_known_cost(s->best) : NAN;
 }
 
 static double gain(const at_summary *s) {
-    return s->best ? s->best->default_cost / best_ms(s) : NAN;
+    return s->best ? at_gain(s->best->default_cost, best_cost(s)) : NAN;
 }
 
 static void write_totals(const GPtrArray *summaries, GString *out) {
@@ -66,6 +67,13 @@ static void write_number(double number, int digits, const char *unit, GString *o
         g_string_append_printf(out, "<td class=number>%.*g%s", digits, number, unit);
 }
 
+/* One that is no time names its unit. */
+static void write_cost(const at_summary *s, double cost, GString *out) {
+    write_number(at_metric_turn(s->metric, cost), 4, "", out);
+    if (!isnan(cost) && !at_metric_is_time(s->metric))
+        at_html(out, " %s", at_metric_unit(s->metric));
+}
+
 static void write_table(const GPtrArray *summaries, guint first_detailed, GString *out) {
     static const char *const texts[] = {"Workload", "CPU", "Template"};
     static const char *const numbers[] = {"Threads",  "Time (ms)", "Default (ms)", "Gain",
@@ -86,8 +94,8 @@ static void write_table(const GPtrArray *summaries, guint first_detailed, GStrin
         at_html(out, "<td>%s<td>%s", s->trials ? s->cpu : s->target,
                 s->best ? s->best->template : "");
         write_number(s->threads ? (double)s->threads : NAN, 15, "", out);
-        write_number(best_ms(s), 4, "", out);
-        write_number(s->best ? s->best->default_cost : NAN, 4, "", out);
+        write_cost(s, best_cost(s), out);
+        write_cost(s, s->best ? s->best->default_cost : NAN, out);
         write_number(gain(s), 3, "x", out);
         write_number(s->baseline_ms, 4, "", out);
         write_number((double)s->trials, 15, "", out);
@@ -139,9 +147,10 @@ static void write_details(at_log *log, const at_summary *s, guint index, gboolea
         g_autoptr(json_t) config = json_loads(s->best->config, 0, NULL);
         g_autofree char *knobs = at_json_knobs_text(config);
         at_html(out,
-                "<p><b>%.4g ms</b> with %s <code>%s</code>\n<div "
+                "<p><b>%.4g %s</b> with %s <code>%s</code>\n<div "
                 "class=charts><section><h3>Convergence</h3>",
-                best_ms(s), s->best->template, knobs);
+                at_metric_turn(s->metric, best_cost(s)), at_metric_unit(s->metric),
+                s->best->template, knobs);
         at_chart_convergence(s, out);
         g_string_append(out, "</section><section><h3>Which knobs matter</h3>");
         write_influences(log, s, out);

@@ -1,4 +1,5 @@
-/* Libraries cross the wire once, in chunks, under a name that is their hash and their size. */
+/* Libraries and users' files cross the wire once, in chunks, under a name that is their hash and
+ * their size. */
 #pragma once
 
 #include "measure/process.h"

@@ -93,7 +93,7 @@ static gboolean take_results(lab_site *site, job *j, const json_t *results, GErr
         errand->is_done = TRUE;
         g_ptr_array_index(j->errands, i) = NULL;
         double seconds = at_errand_entrant(errand, 0)->result->run_seconds;
-        if (errand->subject->harness && isnan(errand->heat_seconds))
+        if (at_subject_is_measured(errand->subject) && isnan(errand->heat_seconds))
             site->trial_seconds =
                 isnan(site->trial_seconds) ? seconds : 0.9 * site->trial_seconds + 0.1 * seconds;
     }
@@ -198,11 +198,19 @@ static gboolean can_share_job(const at_errand *errand, const at_errand *first) {
     return errand->subject == first->subject && isnan(errand->heat_seconds) && !errand->losses;
 }
 
+static gboolean is_oversized(gpointer unused, gpointer bytes, gpointer also_unused) {
+    (void)unused, (void)also_unused;
+    return bytes && g_bytes_get_size(bytes) > AT_MOST_BLOB_BYTES;
+}
+
 static gboolean is_too_large(const at_errand *errand) {
-    for (guint i = 0; i < errand->entrants->len; i++)
-        if (g_bytes_get_size(at_errand_entrant(errand, i)->library) > AT_MOST_BLOB_BYTES)
+    for (guint i = 0; i < errand->entrants->len; i++) {
+        const at_entrant *e = at_errand_entrant(errand, i);
+        if (e->invocation ? g_hash_table_find(e->invocation->files, is_oversized, NULL) != NULL
+                          : is_oversized(NULL, e->library, NULL))
             return TRUE;
-    return FALSE;
+    }
+    return is_oversized(NULL, errand->subject->inputs, NULL);
 }
 
 static gboolean send_job(lab_site *site, guint most, GError **error) {
@@ -212,7 +220,9 @@ static gboolean send_job(lab_site *site, guint most, GError **error) {
     const at_errand *first = g_queue_peek_head(&site->waiting);
     do {
         if (is_too_large(g_queue_peek_head(&site->waiting)))
-            return at_refuse(error, "a compiled kernel may have up to %d MiB in a lab",
+            return at_refuse(error,
+                             "a compiled kernel, its --input files together, and each file of a "
+                             "program may have up to %d MiB in a lab",
                              AT_MOST_BLOB_BYTES >> 20);
         g_ptr_array_add(j->errands, g_queue_pop_head(&site->waiting));
     } while (j->errands->len < most && site->waiting.head && can_share_job(first, first) &&

@@ -30,27 +30,45 @@ int at_wire_version(const json_t *message) {
     return (int)json_integer_value(json_object_get(message, "version"));
 }
 
-static json_t *write_number(double number) {
-    return isfinite(number) ? json_real(number) : json_null();
-}
-
 static double read_number(const json_t *json, double otherwise) {
     return json_is_number(json) ? json_number_value(json) : otherwise;
 }
 
+static json_t *write_words(char *const *words) {
+    json_t *json = words ? json_array() : json_null();
+    for (; words && *words; words++)
+        json_array_append_new(json, at_json_text(*words));
+    return json;
+}
+
+static json_t *write_invocation(const at_invocation *call, at_blobs *blobs) {
+    g_autoptr(json_t) files = json_object();
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, call->files);
+    for (gpointer path, bytes; g_hash_table_iter_next(&each, &path, &bytes);)
+        if (json_object_set_new(files, path, at_blobs_put(blobs, bytes)))
+            return NULL;
+    return json_pack("{so so so sO}", "run", write_words(call->run), "check",
+                     write_words(call->check), "variables", write_words(call->variables), "files",
+                     files);
+}
+
+static json_t *write_entrant(const at_entrant *e, at_blobs *blobs) {
+    if (e->invocation)
+        return write_invocation(e->invocation, blobs);
+    json_t *values = json_array();
+    for (guint v = 0; v < e->values->len; v++)
+        json_array_append_new(values, json_integer(g_array_index(e->values, gint64, v)));
+    return json_pack("{so so ss sb}", "values", values, "library", at_blobs_put(blobs, e->library),
+                     "symbol", e->symbol, "pack_varies", e->pack_varies);
+}
+
 static json_t *write_errand(const at_errand *errand, at_blobs *blobs) {
     g_autoptr(json_t) entrants = json_array();
-    for (guint i = 0; i < errand->entrants->len; i++) {
-        const at_entrant *e = at_errand_entrant(errand, i);
-        json_t *values = json_array();
-        for (guint v = 0; v < e->values->len; v++)
-            json_array_append_new(values, json_integer(g_array_index(e->values, gint64, v)));
-        if (json_array_append_new(entrants, json_pack("{so so ss sb}", "values", values, "library",
-                                                      at_blobs_put(blobs, e->library), "symbol",
-                                                      e->symbol, "pack_varies", e->pack_varies)))
+    for (guint i = 0; i < errand->entrants->len; i++)
+        if (json_array_append_new(entrants, write_entrant(at_errand_entrant(errand, i), blobs)))
             return NULL;
-    }
-    return json_pack("{so si sO}", "heat_seconds", write_number(errand->heat_seconds), "losses",
+    return json_pack("{so si sO}", "heat_seconds", at_json_number(errand->heat_seconds), "losses",
                      (int)errand->losses, "entrants", entrants);
 }
 
@@ -60,11 +78,13 @@ json_t *at_wire_write_job(const GPtrArray *errands, at_blobs *blobs) {
     for (guint i = 0; i < errands->len; i++)
         if (json_array_append_new(list, write_errand(g_ptr_array_index(errands, i), blobs)))
             return NULL;
-    json_t *job = json_pack("{ss so sf sf sf so sb si sO}", "subject", s->id, "harness",
-                            s->harness ? at_blobs_put(blobs, s->harness) : json_null(), "bytes",
-                            s->bytes, "tolerance", s->tolerance, "timeout", s->timeout, "cutoff_ms",
-                            write_number(s->cutoff_ms), "cold", s->cold, "threads", s->threads,
-                            "errands", list);
+    json_t *job =
+        json_pack("{ss so sf sf sf so sb si sO so sb ss*}", "subject", s->id, "harness",
+                  s->harness ? at_blobs_put(blobs, s->harness) : json_null(), "bytes", s->bytes,
+                  "tolerance", s->tolerance, "timeout", s->timeout, "cutoff_ms",
+                  at_json_number(s->cutoff_ms), "cold", s->cold, "threads", s->threads, "errands",
+                  list, "inputs", s->inputs ? at_blobs_put(blobs, s->inputs) : json_null(),
+                  "is_program", s->is_program, "pattern", s->pattern);
     return job ? at_wire_stamp(job) : NULL;
 }
 
@@ -95,6 +115,36 @@ static GBytes *fetch(reader *r, const char *name) {
     GBytes *bytes = r->job->lacks_blob ? NULL : at_blobs_get(r->blobs, name, r->waiter);
     r->job->lacks_blob = !bytes;
     return bytes ? bytes : g_bytes_new(NULL, 0);
+}
+
+/* NULL unless it is a list of texts that each hold `part`. */
+static char **read_words(const json_t *json, const char *part) {
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    for (size_t i = 0; i < json_array_size(json); i++) {
+        const char *word = json_string_value(json_array_get(json, i));
+        if (!word || !strstr(word, part))
+            return NULL;
+        g_strv_builder_add(words, word);
+    }
+    return json_array_size(json) ? g_strv_builder_end(words) : NULL;
+}
+
+static gboolean read_invocation(reader *r, json_t *json, at_errand *errand) {
+    at_invocation *call = at_errand_invoke(errand);
+    const json_t *check = json_object_get(json, "check");
+    *call =
+        (at_invocation){read_words(json_object_get(json, "run"), ""), read_words(check, ""),
+                        read_words(json_object_get(json, "variables"), "="), NULL, at_files_new()};
+    const char *path = NULL;
+    json_t *name = NULL;
+    json_object_foreach(json_object_get(json, "files"), path, name) {
+        if (!require(r, at_is_inner_path(path) && json_is_string(name), "files"))
+            return FALSE;
+        g_hash_table_insert(call->files, g_strdup(path), fetch(r, json_string_value(name)));
+    }
+    return require(r, call->run != NULL, "run") &&
+           require(r, call->check || json_is_null(check), "check") &&
+           require(r, call->variables != NULL, "variables");
 }
 
 static gboolean read_entrant(reader *r, json_t *json, at_errand *errand) {
@@ -128,18 +178,20 @@ static gboolean read_errand(reader *r, json_t *json) {
         require(r, !(errand->heat_seconds > most_heat_seconds), "heat_seconds") &&
         require(r, count && count <= (isnan(errand->heat_seconds) ? 1 : MOST_ENTRANTS), "entrants");
     for (size_t i = 0; is_sound && i < count; i++)
-        is_sound = read_entrant(r, json_array_get(entrants, i), errand);
+        is_sound = (errand->subject->is_program ? read_invocation : read_entrant)(
+            r, json_array_get(entrants, i), errand);
     return is_sound;
 }
 
 static gboolean read_job(reader *r, json_t *json) {
     at_subject *s = &r->job->subject;
-    const char *id = NULL;
-    json_t *harness = NULL, *cutoff = NULL, *errands = NULL;
-    if (json_unpack_ex(json, &r->problem, 0, "{ss so sF sF sF so sb si so}", "subject", &id,
-                       "harness", &harness, "bytes", &s->bytes, "tolerance", &s->tolerance,
+    const char *id = NULL, *pattern = NULL;
+    json_t *harness = NULL, *inputs = NULL, *cutoff = NULL, *errands = NULL;
+    if (json_unpack_ex(json, &r->problem, 0, "{ss so sF sF sF so sb si so s?o s?b s?s}", "subject",
+                       &id, "harness", &harness, "bytes", &s->bytes, "tolerance", &s->tolerance,
                        "timeout", &s->timeout, "cutoff_ms", &cutoff, "cold", &s->cold, "threads",
-                       &s->threads, "errands", &errands))
+                       &s->threads, "errands", &errands, "inputs", &inputs, "is_program",
+                       &s->is_program, "pattern", &pattern))
         return FALSE;
     size_t count = json_array_size(errands);
     gboolean is_sound = require(r, is_name(id), "subject") && require(r, s->bytes >= 0, "bytes") &&
@@ -148,6 +200,8 @@ static gboolean read_job(reader *r, json_t *json) {
     s->id = g_strdup(id);
     s->cutoff_ms = read_number(cutoff, INFINITY);
     s->harness = is_sound && json_is_string(harness) ? fetch(r, json_string_value(harness)) : NULL;
+    s->inputs = is_sound && json_is_string(inputs) ? fetch(r, json_string_value(inputs)) : NULL;
+    s->pattern = g_strdup(pattern);
     for (size_t i = 0; is_sound && i < count; i++)
         is_sound = read_errand(r, json_array_get(errands, i));
     return is_sound;
@@ -175,32 +229,32 @@ json_t *at_wire_write_results(const at_errand *errand) {
         g_autofree char *reason = g_strndup(t->message ? t->message : "", MOST_REASON);
         json_array_append_new(
             list, json_pack("{ss so so so sI sI sf}", "status", at_status_name(t->status),
-                            "message", at_json_text(reason), "ms", write_number(t->cost), "error",
-                            write_number(t->error), "packed_bytes", (json_int_t)t->packed_bytes,
-                            "workspace_bytes", (json_int_t)t->workspace_bytes, "seconds",
-                            t->run_seconds));
+                            "message", at_json_text(reason), "cost", at_json_number(t->cost),
+                            "error", at_json_number(t->error), "packed_bytes",
+                            (json_int_t)t->packed_bytes, "workspace_bytes",
+                            (json_int_t)t->workspace_bytes, "seconds", t->run_seconds));
     }
     return list;
 }
 
 static gboolean read_result(json_t *json, const at_subject *subject, at_trial *t) {
     const char *name = NULL, *message = NULL;
-    json_t *ms = NULL, *error = NULL;
+    json_t *cost = NULL, *error = NULL;
     json_int_t packed = 0, workspace = 0;
-    if (json_unpack(json, "{ss ss so so sI sI sF}", "status", &name, "message", &message, "ms", &ms,
-                    "error", &error, "packed_bytes", &packed, "workspace_bytes", &workspace,
+    if (json_unpack(json, "{ss ss so so sI sI sF}", "status", &name, "message", &message, "cost",
+                    &cost, "error", &error, "packed_bytes", &packed, "workspace_bytes", &workspace,
                     "seconds", &t->run_seconds))
         return FALSE;
     at_status status = at_status_from_name(name);
-    t->cost = read_number(ms, NAN);
+    t->cost = read_number(cost, NAN);
     t->error = read_number(error, NAN);
     t->packed_bytes = packed;
     t->workspace_bytes = workspace;
     if (status != AT_OK && status != AT_STATUSES)
         at_trial_fail(t, status, "%s", message);
     return status != AT_STATUSES && t->run_seconds >= 0 &&
-           (status != AT_OK || !subject->harness ||
-            (t->cost >= 0 && t->error <= subject->tolerance));
+           (status != AT_OK || !at_subject_is_measured(subject) ||
+            (!isnan(t->cost) && t->error <= subject->tolerance));
 }
 
 gboolean at_wire_read_results(const json_t *json, at_errand *errand, GError **error) {

@@ -106,7 +106,7 @@ static json_t *run_errands(worker *w, const at_lab_job *job, GError **error) {
                            ? json_pack("{si}", "losses", has_failed(errand))
                            : NULL;
         }
-        w->device.trials += job->subject.harness && isnan(errand->heat_seconds);
+        w->device.trials += at_subject_is_measured(&job->subject) && isnan(errand->heat_seconds);
         w->device.failed += has_failed(errand);
         json_array_append_new(results, at_wire_write_results(errand));
     }

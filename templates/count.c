@@ -9,6 +9,7 @@ enum { MAX_STEPS = 20000000, MAX_REMEMBERED = 500000, MIN_PATHS = 20 };
 typedef struct {
     const at_space *space;
     at_knob_set read_from[AT_MAX_KNOBS + 1]; /* by the rules due at this depth or later */
+    gboolean is_revisited[AT_MAX_KNOBS]; /* paths meet here, and there are rules still to come */
     guint32 choices[AT_MAX_KNOBS];
     GHashTable *remembered;
     gint64 steps_left;
@@ -33,13 +34,13 @@ static double count_choices(counter *c, guint depth) {
 static double count_from(counter *c, guint depth) {
     if (depth == c->space->knobs->len)
         return 1;
+    if (!c->is_revisited[depth])
+        return count_choices(c, depth);
     guint32 state[AT_MAX_KNOBS + 1] = {depth};
     guint length = 1;
     for (guint i = 0; i < depth; i++)
         if (c->read_from[depth] >> i & 1)
             state[length++] = c->choices[i];
-    if (length == depth + 1) /* no other path leads to this state */
-        return count_choices(c, depth);
     g_autoptr(GBytes) key = g_bytes_new(state, length * sizeof *state);
     const double *known = g_hash_table_lookup(c->remembered, key);
     if (known)
@@ -87,6 +88,11 @@ double at_space_count(const at_space *space, gboolean *exact) {
         for (guint i = 0; i < space->due[depth]->len; i++)
             c.read_from[depth] |=
                 at_expr_knobs(((at_rule *)g_ptr_array_index(space->due[depth], i))->expr);
+    }
+    for (guint depth = 1; depth < space->knobs->len; depth++) {
+        at_knob_set earlier = ((at_knob_set)1 << depth) - 1;
+        c.is_revisited[depth] =
+            c.read_from[depth] && c.read_from[depth - 1] & ~c.read_from[depth] & earlier;
     }
     at_frame_start(&c.frame, space);
     double total = space->ruled_out_by ? 0 : count_from(&c, 0);

@@ -1,5 +1,5 @@
 /* The expression language of constraints, derived quantities and #if: C's operators on 64-bit
- * integers, reals and words, and a few functions. */
+ * integers, reals and words, and a few functions. A scope may ask for Python's ways instead. */
 #pragma once
 
 #include "templates/scope.h"
@@ -9,8 +9,13 @@ typedef struct at_expr at_expr;
 /* Reads one expression off the front of `*cursor`. Its names must be in `scope`. */
 at_expr *at_expr_read(const char **cursor, const at_scope *scope, GError **error);
 
-/* The same for a text that holds nothing else. */
+/* To the tokeniser, // starts a comment. Outside C, a text goes through this before it is read. */
+char *at_expr_respell(const char *text);
+
+/* Reads a text that holds nothing else. */
 at_expr *at_expr_parse(const char *text, const at_scope *scope, GError **error);
+
+at_expr *at_expr_constant(at_value value);
 
 void at_expr_free(at_expr *expr);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(at_expr, at_expr_free)

@@ -12,16 +12,21 @@ static gboolean divide_integers(at_op op, gint64 a, gint64 b, gint64 *result) {
     gint64 ceiling = a / b + (a % b != 0 && (a < 0) == (b < 0));
     if (op == AT_OP_ROUND_UP)
         return !__builtin_mul_overflow(ceiling, b, result);
-    *result = op == AT_OP_CEIL_DIV ? ceiling : op == AT_OP_DIVIDE ? a / b : a % b;
+    gboolean is_floored =
+        (op == AT_OP_FLOOR_DIVIDE || op == AT_OP_MODULO) && a % b && (a < 0) != (b < 0);
+    *result = op == AT_OP_CEIL_DIV                             ? ceiling
+              : op == AT_OP_DIVIDE || op == AT_OP_FLOOR_DIVIDE ? a / b - is_floored
+                                                               : a % b + is_floored * b;
     return TRUE;
 }
 
 static gboolean raise_integer(gint64 base, gint64 exponent, gint64 *result) {
     *result = 1;
-    for (gint64 i = 0; i < exponent && exponent < 64; i++)
+    exponent = exponent < 64 ? exponent : 64 + exponent % 2; /* only 0, 1 and -1 get that far */
+    for (gint64 i = 0; i < exponent; i++)
         if (__builtin_mul_overflow(*result, base, result))
             return FALSE;
-    return exponent >= 0 && exponent < 64;
+    return TRUE;
 }
 
 static gboolean apply_to_integers(at_op op, gint64 a, gint64 b, gint64 *result) {
@@ -43,12 +48,20 @@ static gboolean apply_to_integers(at_op op, gint64 a, gint64 b, gint64 *result) 
     }
 }
 
+static double modulo(double a, double b) {
+    double rest = fmod(a, b);
+    return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
+}
+
 static double apply_to_reals(at_op op, double a, double b) {
     switch (op) {
     case AT_OP_ADD: return a + b;
     case AT_OP_SUBTRACT: return a - b;
     case AT_OP_MULTIPLY: return a * b;
-    case AT_OP_DIVIDE: return a / b;
+    case AT_OP_DIVIDE:
+    case AT_OP_TRUE_DIVIDE: return a / b;
+    case AT_OP_FLOOR_DIVIDE: return round((a - modulo(a, b)) / b);
+    case AT_OP_MODULO: return modulo(a, b);
     case AT_OP_REMAINDER: return fmod(a, b);
     case AT_OP_POWER: return pow(a, b);
     case AT_OP_MIN: return fmin(a, b);
@@ -86,7 +99,8 @@ static at_value apply(at_op op, at_value a, at_value b) {
     if (compares)
         return at_integer(holds(op, at_value_compare(a, b)));
     gint64 integer = 0;
-    if (a.kind == AT_VALUE_INTEGER && b.kind == AT_VALUE_INTEGER)
+    if (a.kind == AT_VALUE_INTEGER && b.kind == AT_VALUE_INTEGER && op != AT_OP_TRUE_DIVIDE &&
+        (op != AT_OP_POWER || b.integer >= 0))
         return apply_to_integers(op, a.integer, b.integer, &integer) ? at_integer(integer)
                                                                      : no_value;
     double real = apply_to_reals(op, at_value_number(a), at_value_number(b));
@@ -112,9 +126,9 @@ static at_value eval_operator(const at_node *nodes, const at_node *node, const a
         return a;
     if (node->op == AT_OP_CHOOSE)
         return eval(nodes, node->operands[at_value_is_true(a) ? 1 : 2], slots);
-    if (at_value_is_true(a) != (node->op == AT_OP_OR))
+    if (at_value_is_true(a) != (node->op == AT_OP_OR || node->op == AT_OP_EITHER))
         a = eval(nodes, node->operands[1], slots);
-    return is_missing(a) ? a : at_integer(at_value_is_true(a));
+    return is_missing(a) || node->op < AT_OP_OR ? a : at_integer(at_value_is_true(a));
 }
 
 gboolean at_node_eval(const GArray *nodes, int index, const at_value *slots, at_value *result) {

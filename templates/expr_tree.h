@@ -8,6 +8,8 @@ typedef enum {
     AT_OP_CONSTANT,
     AT_OP_SLOT,
     AT_OP_CHOOSE,
+    AT_OP_EITHER, /* these two give an operand, as in Python */
+    AT_OP_BOTH,
     AT_OP_OR,
     AT_OP_AND,
     AT_OP_EQUAL,
@@ -26,6 +28,9 @@ typedef enum {
     AT_OP_MULTIPLY,
     AT_OP_DIVIDE,
     AT_OP_REMAINDER,
+    AT_OP_TRUE_DIVIDE,
+    AT_OP_FLOOR_DIVIDE,
+    AT_OP_MODULO, /* has the divisor's sign */
     AT_OP_MIN,
     AT_OP_MAX,
     AT_OP_CEIL_DIV,

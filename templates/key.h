@@ -6,14 +6,18 @@
 /* The task of a recorded space, whose workload is the names of its knobs. */
 #define AT_REPLAY_TASK "replay"
 
+/* The task of a program, whose workload is its name. */
+#define AT_PROGRAM_TASK "program"
+
 typedef struct {
     const char *task, *workload, *target;
     int threads;
-    const char *cache, *cpu, *compiler, *cflags;
+    const char *cache, *cpu, *compiler, *cflags, *metric;
     /* These choose among the trials under a key. */
     const char *cc;
     double tolerance;
     const GPtrArray *spaces;
+    const struct at_task *definition; /* of the task; NULL if its workloads have no shapes */
 } at_key;
 
 /* The space with this name, or NULL. */

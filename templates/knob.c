@@ -144,12 +144,12 @@ static void drop_repeats(at_knob *knob) {
     gboolean numeric = at_knob_is_numeric(knob);
     if (numeric)
         g_array_sort(knob->values, compare_numbers);
-    g_autoptr(GHashTable) words = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     guint kept = 0;
     for (guint i = 0; i < knob->values->len; i++) {
         at_value value = at_knob_value(knob, i);
         if (numeric ? !kept || !at_value_equal(value, at_knob_value(knob, kept - 1))
-                    : g_hash_table_add(words, (gpointer)value.word))
+                    : g_hash_table_add(seen, at_value_text(value)))
             g_array_index(knob->values, at_value, kept++) = value;
     }
     g_array_set_size(knob->values, kept);
@@ -210,6 +210,17 @@ at_knob *at_knob_new(const char *name, GArray *values) {
     at_knob *knob = g_new(at_knob, 1);
     *knob = (at_knob){g_strdup(name), g_array_copy(values)};
     drop_repeats(knob);
+    return knob;
+}
+
+at_knob *at_knob_preferring(const char *name, GArray *values, at_value preferred) {
+    g_autoptr(GArray) ordered = g_array_copy(values);
+    for (guint i = 0; i < values->len && g_array_index(ordered, at_value, 0).kind != AT_VALUE_WORD;
+         i++)
+        if (g_array_index(values, at_value, i).kind == AT_VALUE_WORD)
+            g_array_prepend_val(ordered, g_array_index(values, at_value, i));
+    at_knob *knob = at_knob_new(name, ordered);
+    knob->preferred = at_expr_constant(preferred);
     return knob;
 }
 

@@ -7,7 +7,7 @@ enum { AT_MAX_KNOB_VALUES = 1 << 20 };
 
 typedef struct {
     char *name;
-    GArray *values;     /* at_value: all numbers, ascending, or all words, as declared */
+    GArray *values;     /* at_value: all numbers, ascending; or as declared, but a word first */
     char **loops;       /* of a loop order, whose values are these names joined by commas */
     gboolean runtime;   /* trials set it without compiling again */
     at_expr *preferred; /* its default, or NULL */
@@ -20,6 +20,9 @@ at_knob *at_knob_parse(const char *text, at_scope *scope, GError **error);
 
 /* With a copy of `values`: at least one, and all numbers or all words. */
 at_knob *at_knob_new(const char *name, GArray *values);
+
+/* With a default. Among words, a number is one more choice, with no place in an order. */
+at_knob *at_knob_preferring(const char *name, GArray *values, at_value preferred);
 void at_knob_free(at_knob *knob);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(at_knob, at_knob_free)
 

@@ -10,4 +10,5 @@ typedef struct {
     /* Its speed there, over what its template foresaw; with no estimate, over the best speed. 0 for
      * a failure. */
     double surprise;
+    double headroom; /* the share of its default's cost that tuning saved there; or NAN */
 } at_precedent;

@@ -1,35 +1,65 @@
 #include "templates/problem.h"
 
 #include "templates/error.h"
+#include "templates/metric.h"
+#include "templates/needs.h"
 #include "templates/walk.h"
 
-static gboolean check_template(const at_template *template, const GPtrArray *earlier,
-                               GError **error) {
+static const double single_tolerance = 1e-4, double_tolerance = 1e-10;
+
+/* One that joins another's task is judged by that one's reference. */
+static gboolean join_tasks(at_template *template, const GPtrArray *all, GError **error) {
     const char *path = template->main->path;
     if (!template->tasks->len)
-        return at_refuse(error, "%s names no task; add a line like '#pragma autotune task conv2d'",
-                         path);
-    for (guint i = 0; i < template->tasks->len; i++)
-        if (!at_task_find(g_ptr_array_index(template->tasks, i), error)) {
+        return at_refuse(
+            error, "%s declares no arguments and joins no task; 'autotune new' writes an example",
+            path);
+    for (guint i = 0; i < template->tasks->len; i++) {
+        char **name = (char **)&g_ptr_array_index(template->tasks, i);
+        const at_task *task = at_task_find(*name, all, error);
+        if (!task) {
             g_prefix_error(error, "%s: ", path);
             return FALSE;
         }
-    g_autoptr(GPtrArray) others = at_templates_serving(NULL, earlier);
-    return !at_templates_find(others, template->name) ||
-           at_refuse(error, "there is a template named %s already; rename %s", template->name,
-                     path);
+        if (template->own_task && template->own_task != task)
+            return at_refuse(error, "%s and %s both declare the task %s; leave that to one of them",
+                             task->summary, path, *name);
+        g_strlcpy(*name, task->name, strlen(*name) + 1);
+        if (task->owner && task->owner != template)
+            at_template_depend_on(template, task->owner->digest);
+    }
+    return TRUE;
 }
 
-GPtrArray *at_templates_read(const char *const *paths, GError **error) {
+GPtrArray *at_templates_read(const char *const *paths, const char *cflags, GError **error) {
     g_autoptr(GPtrArray) templates =
         g_ptr_array_new_with_free_func((GDestroyNotify)at_template_free);
     for (; paths && *paths; paths++) {
         g_autoptr(at_template) template = at_template_read(*paths, error);
-        if (!template || !check_template(template, templates, error))
+        g_autoptr(GPtrArray) others = at_templates_serving(NULL, templates);
+        if (!template || !at_template_find_needs(template, cflags, error) ||
+            (at_templates_find(others, template->name) &&
+             !at_refuse(error, "there is a template named %s already; rename %s", template->name,
+                        *paths)))
             return NULL;
         g_ptr_array_add(templates, g_steal_pointer(&template));
     }
+    for (guint i = 0; i < templates->len; i++)
+        if (!join_tasks(g_ptr_array_index(templates, i), templates, error))
+            return NULL;
     return g_steal_pointer(&templates);
+}
+
+/* That of the coarsest real type among the results. */
+static double tolerance_for(const at_setting *setting, const at_workload *workload) {
+    gboolean has[AT_TYPES] = {FALSE};
+    for (guint i = 0; i < workload->signature.count; i++) {
+        const at_argument *a = &workload->signature.arguments[i];
+        has[a->type] |= a->role == AT_OUTPUT || a->role == AT_UPDATED;
+    }
+    return setting->tolerance > 0        ? setting->tolerance
+           : has[AT_F64] && !has[AT_F32] ? double_tolerance
+                                         : single_tolerance;
 }
 
 static gboolean add_spaces(at_problem *problem, GError **error) {
@@ -60,8 +90,10 @@ at_key at_setting_key(const at_setting *setting, const at_workload *workload, co
                     setting->cpu.model,
                     setting->compiler,
                     setting->cflags,
+                    workload->task->metric ? workload->task->metric : AT_TIME,
                     setting->cc,
-                    setting->tolerance};
+                    tolerance_for(setting, workload),
+                    .definition = workload->task};
 }
 
 at_scope *at_setting_facts(const at_setting *setting, const at_workload *workload) {
@@ -69,7 +101,7 @@ at_scope *at_setting_facts(const at_setting *setting, const at_workload *workloa
     at_target_add_facts(&setting->target, facts);
     at_scope_set_integer(facts, "THREADS", setting->threads);
     at_scope_set_integer(facts, "COLD_CACHE", setting->cold_cache);
-    at_scope_set(facts, "TOLERANCE", at_real(setting->tolerance));
+    at_scope_set(facts, "TOLERANCE", at_real(tolerance_for(setting, workload)));
     return facts;
 }
 

@@ -8,8 +8,6 @@
 
 enum { AT_MAX_THREADS = 4096 };
 
-#define AT_DEFAULT_TOLERANCE 1e-4
-
 /* Everything but the workload that the choice of a kernel depends on. */
 typedef struct {
     at_target target;
@@ -19,7 +17,7 @@ typedef struct {
     const char *cc;       /* the command */
     const char *compiler; /* "clang 14"; before the compiler has been asked, maybe "clang" or "" */
     const char *cflags;   /* the user's own, separated by single spaces */
-    double tolerance;     /* the error allowed, as a share of the largest output */
+    double tolerance;     /* the error allowed, as a share of the largest output; 0 by type */
     const GPtrArray *templates; /* users', which join the built-in ones; may be NULL */
 } at_setting;
 
@@ -33,8 +31,8 @@ typedef struct {
     at_key key;
 } at_problem;
 
-/* Users' templates, for a setting. `paths` may be NULL. The array owns them. */
-GPtrArray *at_templates_read(const char *const *paths, GError **error);
+/* Users' templates, for a setting. `paths` and `cflags` may be NULL. The array owns them. */
+GPtrArray *at_templates_read(const char *const *paths, const char *cflags, GError **error);
 
 /* A key without spaces, which points into its arguments. `target` is the text of the setting's. */
 at_key at_setting_key(const at_setting *setting, const at_workload *workload, const char *target);

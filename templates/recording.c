@@ -1,6 +1,7 @@
 #include "templates/recording.h"
 
 #include "templates/error.h"
+#include "templates/metric.h"
 
 #include <math.h>
 
@@ -118,9 +119,8 @@ static void make_key(at_recording *recording, const char *device) {
                               g_string_chunk_insert(recording->texts, device),
                               "",
                               "",
-                              "",
-                              0,
-                              recording->spaces};
+                              AT_TIME,
+                              .spaces = recording->spaces};
 }
 
 at_recording *at_recording_new(const at_table *table, const char *device, GError **error) {

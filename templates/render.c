@@ -102,7 +102,7 @@ static void write_place(rendering *r, const at_line *line) {
 }
 
 static void write_line(rendering *r, const at_line *line) {
-    if (r->options->for_trials)
+    if (r->options->with_places)
         write_place(r, line);
     r->last = line;
     gboolean renames = !at_token_is(line->directive, "include"), is_member = FALSE;
@@ -127,7 +127,7 @@ static void write_declarations(rendering *r, gboolean preamble) {
         if (!d->kept || d->is_preamble != preamble)
             continue;
         gboolean is_long = d->end - d->first > 1;
-        if (!preamble && !r->options->for_trials && (is_long || follows_long_one))
+        if (!preamble && !r->options->with_places && (is_long || follows_long_one))
             g_string_append_c(r->out, '\n');
         follows_long_one = is_long;
         for (guint line = d->first; line < d->end; line++)

@@ -10,9 +10,9 @@ typedef struct {
     /* The functions that the template must define, ending with NULL. What they do not need is
      * left out. */
     const char *const *entry_points;
-    /* Run-time knobs are read from the array NAME_runtime, and the compiler's messages point into
-     * the template. Otherwise every knob is a constant. */
+    /* Run-time knobs are read from the array NAME_runtime. Otherwise every knob is a constant. */
     gboolean for_trials;
+    gboolean with_places; /* the compiler's messages then point into the template */
 } at_render_options;
 
 /* Appends to `out`. */

@@ -10,6 +10,7 @@ at_scope *at_scope_new(void) {
 
 at_scope *at_scope_copy(const at_scope *scope) {
     at_scope *copy = at_scope_new();
+    copy->dialect = scope->dialect;
     for (guint slot = 0; slot < scope->count; slot++) {
         at_scope_declare(copy, scope->names[slot], scope->depends_on[slot], NULL);
         copy->values[slot] = scope->values[slot];

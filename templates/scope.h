@@ -10,7 +10,15 @@ enum { AT_MAX_NAMES = 512, AT_MAX_KNOBS = 64 };
 typedef guint64 at_knob_set;
 #define AT_ALL_KNOBS (~(at_knob_set)0)
 
+/* How expressions are read. The last two also have Python's //, and words in single quotes. */
+typedef enum {
+    AT_C,
+    AT_COMMAND_LINE,
+    AT_PYTHON, /* with its division, its remainder and its precedence */
+} at_dialect;
+
 typedef struct {
+    at_dialect dialect;
     guint count;
     const char *names[AT_MAX_NAMES];
     at_knob_set depends_on[AT_MAX_NAMES]; /* empty for a constant */

@@ -116,7 +116,8 @@ void at_shape_write(const at_task *task, const gint64 shape[AT_MAX_SHAPE_FIELDS]
         const gint64 *fields = shape + key->first;
         gboolean uniform = is_uniform(fields, key->count);
         gboolean is_shorthand = key[1].name && key[1].first == key->first;
-        if (key->first < written || (uniform ? *fields == key->fallback : is_shorthand))
+        if (key->first < written ||
+            (uniform ? *fields == key->fallback && !task->owner : is_shorthand))
             continue;
         g_string_append_printf(out, "%s%s", separator, key->name);
         for (int i = 0; i < (uniform ? 1 : key->count); i++)

@@ -6,7 +6,8 @@
 gboolean at_shape_parse(const at_task *task, const char *text, gint64 shape[AT_MAX_SHAPE_FIELDS],
                         GError **error);
 
-/* Appends the shortest spelling, which is the same for equal shapes. */
+/* Appends the shortest spelling, which is the same for equal shapes. A user's defaults may change,
+ * so those are spelt out. */
 void at_shape_write(const at_task *task, const gint64 shape[AT_MAX_SHAPE_FIELDS], GString *out);
 
 /* A whole number from `least` to `most`; `what` names it in the message. */

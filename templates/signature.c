@@ -1,14 +1,5 @@
 #include "templates/signature.h"
 
-static const struct {
-    const char *c_name;
-    int bytes;
-} types[] = {[AT_F32] = {"float", 4}, [AT_I8] = {"int8_t", 1}, [AT_I32] = {"int32_t", 4}};
-
-const char *at_type_c_name(at_type type) {
-    return types[type].c_name;
-}
-
 void at_signature_add(at_signature *signature, at_argument argument) {
     g_return_if_fail(signature->count < AT_MAX_ARGUMENTS);
     signature->arguments[signature->count++] = argument;
@@ -21,9 +12,17 @@ const at_argument *at_signature_find(const at_signature *signature, at_role role
     return NULL;
 }
 
+const at_argument *at_signature_named(const at_signature *signature, const char *name) {
+    for (guint i = 0; i < signature->count; i++)
+        if (strcmp(signature->arguments[i].name, name) == 0)
+            return &signature->arguments[i];
+    return NULL;
+}
+
 const char *const *at_signature_entry_points(const at_signature *signature) {
-    static const char *const names[] = {"packed_size", "pack", "workspace_size", "kernel", NULL};
-    return at_signature_find(signature, AT_WEIGHTS) ? names : names + 2;
+    static const char *const names[][5] = {{"packed_size", "pack", "workspace_size", "kernel"},
+                                           {"packed_size", "pack", "kernel"}};
+    return names[signature->lacks_workspace] + (at_signature_find(signature, AT_WEIGHTS) ? 0 : 2);
 }
 
 static void write_tensor_note(const at_argument *argument, GString *out) {
@@ -41,30 +40,36 @@ void at_signature_write_name(const char *name, const char *entry_point, GString 
 }
 
 /* `type` is NULL to leave it out. */
-static void write_parameter(const char *type, gboolean is_read, const char *name, const char *after,
-                            GString *out) {
-    if (type)
+static void write_parameter(const char *type, const at_argument *a, GString *out) {
+    gboolean is_read = a->role != AT_OUTPUT && a->role != AT_UPDATED;
+    g_string_append(out, out->str[out->len - 1] == '(' ? "" : ", ");
+    if (type && a->extents[0])
         g_string_append_printf(out, "%s%s *", is_read ? "const " : "", type);
-    g_string_append(g_string_append(out, name), after);
+    else if (type)
+        g_string_append_printf(out, "%s ", type);
+    g_string_append(out, a->name);
 }
 
 void at_signature_write_parameters(const at_signature *signature, const char *entry_point,
                                    gboolean with_types, GString *out) {
-    gboolean packs = strcmp(entry_point, "pack") == 0;
+    gboolean packs = strcmp(entry_point, "pack") == 0,
+             is_kernel = strcmp(entry_point, "kernel") == 0;
+    const char *opaque = with_types ? "void" : NULL;
     g_string_append_c(out, '(');
-    if (!packs && strcmp(entry_point, "kernel") != 0) {
+    if (g_str_has_suffix(entry_point, "_size")) {
         g_string_append(out, with_types ? "void)" : ")");
         return;
     }
     for (const at_argument *a = signature->arguments; a < signature->arguments + signature->count;
-         a++) {
-        gboolean is_packed = a->role == AT_WEIGHTS && !packs;
-        const char *type = is_packed ? "void" : at_type_c_name(a->type);
-        if (!packs || a->role == AT_WEIGHTS)
-            write_parameter(with_types ? type : NULL, a->role != AT_OUTPUT,
-                            is_packed ? "packed" : a->name, ", ", out);
-    }
-    write_parameter(with_types ? "void" : NULL, FALSE, packs ? "packed" : "workspace", ")", out);
+         a++)
+        if (a->role == AT_WEIGHTS && is_kernel)
+            write_parameter(opaque, &(at_argument){"packed", .extents = {1}}, out);
+        else if (!packs || a->role == AT_WEIGHTS)
+            write_parameter(with_types ? at_types[a->type].c_name : NULL, a, out);
+    if (packs || (is_kernel && !signature->lacks_workspace))
+        write_parameter(
+            opaque, &(at_argument){packs ? "packed" : "workspace", .role = AT_OUTPUT, {1}}, out);
+    g_string_append_c(out, ')');
 }
 
 void at_signature_write_head(const at_signature *signature, const char *name,
@@ -77,8 +82,10 @@ void at_signature_write_head(const at_signature *signature, const char *name,
 
 void at_signature_write_prototypes(const at_signature *signature, const char *name, GString *out) {
     g_string_append(out,
-                    "/* Sizes are in bytes. Align those buffers to 64; tensors need only their "
-                    "type's alignment.\n");
+                    at_signature_entry_points(signature)[1]
+                        ? "/* Sizes are in bytes. Align those buffers to 64; tensors need only "
+                          "their type's alignment.\n"
+                        : "/* Tensors need only their type's alignment.\n");
     for (guint i = 0; i < signature->count; i++)
         write_tensor_note(&signature->arguments[i], out);
     g_string_append(out, " */\n");
@@ -99,10 +106,11 @@ double at_signature_bytes(const at_signature *signature) {
     double bytes = 0;
     for (guint i = 0; i < signature->count; i++)
         bytes += at_argument_elements(&signature->arguments[i]) *
-                 types[signature->arguments[i].type].bytes;
+                 (double)at_types[signature->arguments[i].type].bytes;
     return bytes;
 }
 
 double at_signature_flops(const at_signature *signature) {
-    return 2 * signature->depth * at_argument_elements(at_signature_find(signature, AT_OUTPUT));
+    const at_argument *output = at_signature_find(signature, AT_OUTPUT);
+    return output ? 2 * signature->depth * at_argument_elements(output) : 0;
 }

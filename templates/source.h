@@ -21,6 +21,7 @@ typedef struct {
 /* Counted by g_atomic_rc_box, since templates share their headers. */
 at_source *at_source_new(const char *path, const char *text);
 void at_source_release(at_source *source);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(at_source, at_source_release)
 
 /* An empty array of at_line, which owns their texts. */
 GArray *at_lines_new(void);

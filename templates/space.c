@@ -44,9 +44,13 @@ gboolean at_space_take_knob(at_space *space, at_knob *knob, GError **error) {
     if (index == AT_MAX_KNOBS)
         return at_refuse(error, "a space may have at most %d knobs", AT_MAX_KNOBS);
     at_knob_set itself = (at_knob_set)1 << index;
-    knob->slot = at_scope_declare(space->scope, knob->name, itself, error);
+    /* T1 files give their constants as knobs, often last, which would hold up every rule on them.
+     */
+    gboolean is_constant = space->scope->dialect == AT_PYTHON && knob->values->len == 1;
+    knob->slot = at_scope_declare(space->scope, knob->name, is_constant ? 0 : itself, error);
     if (knob->slot < 0)
         return FALSE;
+    space->scope->values[knob->slot] = at_knob_value(knob, 0);
     if (knob->runtime)
         space->runtime_knobs |= itself;
     space->due[index] = g_ptr_array_new();
@@ -66,7 +70,10 @@ static gboolean run_rule(const at_rule *rule, at_value *slots) {
 
 static void add_rule(at_space *space, at_expr *expr, int slot, const char *text) {
     at_rule *rule = g_new(at_rule, 1);
-    *rule = (at_rule){expr, slot, at_tokens_text(text, text + strlen(text)), at_expr_knobs(expr)};
+    *rule = (at_rule){expr, slot,
+                      space->scope->dialect == AT_C ? at_tokens_text(text, text + strlen(text))
+                                                    : g_strstrip(g_utf8_make_valid(text, -1)),
+                      at_expr_knobs(expr)};
     g_ptr_array_add(space->rules, rule);
     if (rule->knobs)
         g_ptr_array_add(space->due[AT_MAX_KNOBS - 1 - __builtin_clzll(rule->knobs)], rule);

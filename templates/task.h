@@ -18,7 +18,7 @@ typedef struct {
     gboolean sets_kind; /* workloads that differ in it take different code, not just other sizes */
 } at_shape_key;
 
-typedef struct {
+typedef struct at_task {
     const char *name;
     const char *summary;
     const char *default_shape;
@@ -28,6 +28,9 @@ typedef struct {
     /* A built-in file that defines `double reference(const void *const *arguments, size_t i)`,
      * which is element i of the output. */
     const char *reference;
+    /* Or else the user's template that declares the task, and defines its whole reference. */
+    const struct at_template *owner;
+    const char *metric; /* what its kernels report; NULL if they are timed */
     /* Refuses an impossible workload; else adds its arguments and its facts. */
     gboolean (*describe)(const at_workload *workload, at_signature *signature, at_scope *facts,
                          GError **error);
@@ -36,7 +39,8 @@ typedef struct {
 /* Ends with NULL. */
 extern const at_task *const at_tasks[];
 
-const at_task *at_task_find(const char *name, GError **error);
+/* Among those, and the ones that the templates of `own` declare, which may be NULL. */
+const at_task *at_task_find(const char *name, const GPtrArray *own, GError **error);
 
 /* The names of its shape keys, separated by spaces. */
 char *at_task_keys_text(const at_task *task);

@@ -2,6 +2,7 @@
 
 #include "templates/embedded.h"
 #include "templates/error.h"
+#include "templates/own_task.h"
 #include "templates/preprocess.h"
 
 enum { MAX_FILES = 200, DIGEST_DIGITS = 16 };
@@ -94,6 +95,9 @@ at_template *at_template_read(const char *path, GError **error) {
     template->name =
         g_utf8_make_valid(file, (gssize)strlen(file) - (g_str_has_suffix(file, ".c") ? 2 : 0));
     template->tasks = g_ptr_array_new_with_free_func(g_free);
+    template->flags = g_ptr_array_new_with_free_func(g_free);
+    template->files = g_ptr_array_new_with_free_func(g_free);
+    template->companions = g_ptr_array_new_with_free_func(g_free);
     template->sources =
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)at_source_release);
     template->includes = g_hash_table_new(NULL, NULL);
@@ -103,7 +107,19 @@ at_template *at_template_read(const char *path, GError **error) {
         return NULL;
     template->digest = g_strndup(g_checksum_get_string(digest), DIGEST_DIGITS);
     read_tasks(template);
-    return g_steal_pointer(&template);
+    return at_template_is_builtin(template) || at_own_task_read(template, error)
+               ? g_steal_pointer(&template)
+               : NULL;
+}
+
+gboolean at_template_is_builtin(const at_template *template) {
+    return g_str_has_prefix(template->main->path, builtin_prefix);
+}
+
+void at_template_depend_on(at_template *template, const char *digest) {
+    g_autofree char *both = g_strconcat(template->digest, digest, NULL);
+    g_autofree char *sum = g_compute_checksum_for_string(G_CHECKSUM_SHA256, both, -1);
+    memcpy(template->digest, sum, DIGEST_DIGITS);
 }
 
 at_template *at_template_builtin(const char *file) {
@@ -143,6 +159,10 @@ const at_template *at_templates_find(const GPtrArray *templates, const char *nam
 void at_template_free(at_template *template) {
     g_hash_table_unref(template->includes);
     g_hash_table_unref(template->sources);
+    g_clear_pointer(&template->own_task, at_own_task_free);
+    g_ptr_array_unref(template->flags);
+    g_ptr_array_unref(template->files);
+    g_ptr_array_unref(template->companions);
     g_ptr_array_unref(template->tasks);
     g_free(template->digest);
     g_free(template->name);
@@ -165,8 +185,14 @@ static gboolean declare(const at_line *line, gpointer space, GError **error) {
     for (guint i = 0; i < G_N_ELEMENTS(pragmas); i++)
         if (at_token_is(keyword, pragmas[i].keyword))
             return pragmas[i].add(space, cursor, error);
+    if (at_own_task_has_keyword(keyword) || at_token_is(keyword, "link"))
+        return line->file == ((const at_space *)space)->template->main->path ||
+               at_refuse(error,
+                         "this declaration belongs in the template's own file, not a header");
     return at_token_is(keyword, "task") || at_token_is(keyword, "loops") ||
-           at_token_unexpected(keyword, "task, knob, require, let, feature, estimate or loops",
+           at_token_unexpected(keyword,
+                               "task, shape, in, out, inout, weights, workspace, cost, link, knob, "
+                               "require, let, feature, estimate or loops",
                                error);
 }
 

@@ -11,9 +11,19 @@ struct at_template {
     const at_source *main;
     GHashTable *sources;  /* by path */
     GHashTable *includes; /* from an #include line to the source that it stands for */
+
+    struct at_task *own_task; /* the one that it declares, or NULL */
+    GPtrArray *flags;         /* that find its headers and libraries */
+    GPtrArray *companions;    /* C files that are linked with it */
+    GPtrArray *files;         /* the paths of all the user's that it needs, its own among them */
 };
 
 at_template *at_template_read(const char *path, GError **error);
+
+gboolean at_template_is_builtin(const at_template *template);
+
+/* Changes its digest by another. */
+void at_template_depend_on(at_template *template, const char *digest);
 
 /* `file` is the name of a file in templates/builtin. */
 at_template *at_template_builtin(const char *file);

@@ -42,7 +42,7 @@ static const char *skip_string(const char *p) {
 }
 
 static const char *skip_punctuator(const char *p) {
-    static const char pairs[] = "..->&&||==!=<=>=<<>>++--##";
+    static const char pairs[] = "..->&&||==!=<=>=<<>>++--##**";
     for (const char *pair = pairs; *pair; pair += 2)
         if (p[0] == pair[0] && p[1] == pair[1])
             return p + 2;
@@ -152,4 +152,9 @@ char *at_tokens_text(const char *start, const char *end) {
 
 gboolean at_is_identifier(const char *text) {
     return at_token_read(&text).kind == AT_TOKEN_NAME && !*text;
+}
+
+char *at_as_identifier(const char *text) {
+    return g_strcanon(g_strconcat(g_ascii_isdigit(*text) ? "_" : "", text, NULL),
+                      G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS, '_');
 }

@@ -45,3 +45,6 @@ gboolean at_token_unexpected(at_token found, const char *wanted, GError **error)
 char *at_tokens_text(const char *start, const char *end);
 
 gboolean at_is_identifier(const char *text);
+
+/* With _ for what an identifier cannot hold. */
+char *at_as_identifier(const char *text);

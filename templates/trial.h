@@ -11,6 +11,9 @@ typedef enum {
     AT_TIMEOUT,
     AT_WRONG_RESULT,
     AT_OUT_OF_MEMORY,
+    AT_RUN_ERROR,  /* a program did not start, or its exit status was not 0 */
+    AT_BAD_METRIC, /* the cost that it reported is missing, or no finite number */
+    AT_ENDLESS_OUTPUT,
     AT_STATUSES,
 } at_status;
 
@@ -19,7 +22,7 @@ typedef struct {
     at_status status;
     char *message; /* the reason for a failure */
     /* NAN where not known. */
-    double cost;           /* in the evaluator's unit */
+    double cost;           /* in its key's metric, and less is better */
     double confirmed_cost; /* of the code as it is emitted, from fresh runs */
     double error;          /* the largest, as a share of the largest output */
     gint64 workspace_bytes, packed_bytes;

@@ -26,6 +26,12 @@ void at_value_write(at_value value, GString *out) {
         g_string_append(out, value.word);
 }
 
+char *at_value_text(at_value value) {
+    GString *text = g_string_new(NULL);
+    at_value_write(value, text);
+    return g_string_free(text, FALSE);
+}
+
 json_t *at_json_number(double number) {
     return isfinite(number) ? json_real(number) : json_null();
 }
@@ -42,7 +48,7 @@ const char *at_json_text_at(const json_t *object, const char *name) {
 
 json_t *at_value_to_json(at_value value) {
     if (value.kind == AT_VALUE_WORD)
-        return json_string(value.word);
+        return at_json_text(value.word);
     return value.kind == AT_VALUE_REAL ? json_real(value.real) : json_integer(value.integer);
 }
 

@@ -35,7 +35,7 @@ static inline double at_value_number(at_value value) {
 }
 
 static inline gboolean at_value_is_true(at_value value) {
-    return value.kind == AT_VALUE_WORD || at_value_number(value) != 0;
+    return value.kind == AT_VALUE_WORD ? *value.word != '\0' : at_value_number(value) != 0;
 }
 
 gboolean at_value_equal(at_value a, at_value b);
@@ -51,6 +51,7 @@ static inline int at_value_compare(at_value a, at_value b) {
 
 /* Appends the value as C spells it. */
 void at_value_write(at_value value, GString *out);
+char *at_value_text(at_value value);
 
 /* null for NAN. */
 json_t *at_json_number(double number);

@@ -1,6 +1,7 @@
 #include "templates/workload.h"
 
 #include "templates/error.h"
+#include "templates/npy.h"
 #include "templates/shape.h"
 
 #include <math.h>
@@ -107,8 +108,13 @@ static void add_option_facts(const at_workload *workload) {
     at_scope_set(facts, "CLAMP_HIGH", at_real(MIN(epilogue->high, G_MAXFLOAT)));
 }
 
+static void name_inputs(at_workload *workload, const char *hash) {
+    g_autofree char *text = workload->text;
+    workload->text = g_strdup_printf("%s%sinputs=%.12s", text, *text ? " " : "", hash);
+}
+
 static gboolean read_spec(at_workload *workload, const at_workload_spec *spec, GError **error) {
-    const at_task *task = workload->task = at_task_find(spec->task, error);
+    const at_task *task = workload->task = at_task_find(spec->task, spec->templates, error);
     guint layout = 0, dtype = 0;
     if (!task ||
         !at_shape_parse(task, spec->shape ? spec->shape : task->default_shape, workload->shape,
@@ -120,6 +126,10 @@ static gboolean read_spec(at_workload *workload, const at_workload_spec *spec, G
     workload->layout = layout;
     workload->dtype = dtype;
     workload->text = workload_text(workload);
+    if (spec->inputs && !g_regex_match_simple("^[0-9a-f]{12}$", spec->inputs, 0, 0))
+        return at_refuse(error, "inputs= takes a hash from the log; name files with --input");
+    if (spec->inputs)
+        name_inputs(workload, spec->inputs);
     return task->has_epilogue || !strstr(workload->text, "epilogue=") ||
            at_refuse(error, "%s has no epilogue; leave it out", task->name);
 }
@@ -144,11 +154,44 @@ at_workload *at_workload_new(const at_workload_spec *spec, GError **error) {
     for (guint i = 0; i < workload->signature.count; i++)
         if (!at_workload_check_size(&workload->signature.arguments[i], error))
             return NULL;
-    add_option_facts(workload);
+    if (!workload->task->owner)
+        add_option_facts(workload);
     return g_steal_pointer(&workload);
 }
 
+gboolean at_workload_read_inputs(at_workload *workload, char *const *files, GError **error) {
+    at_signature *signature = &workload->signature;
+    const char *paths[AT_MAX_ARGUMENTS] = {NULL};
+    for (; *files; files++) {
+        g_autofree char *name = g_strstrip(g_strndup(*files, strcspn(*files, "=")));
+        const at_argument *a = strchr(*files, '=') ? at_signature_named(signature, name) : NULL;
+        if (!a || a->role == AT_OUTPUT || a->role == AT_IGNORED || paths[a - signature->arguments])
+            return at_refuse(error,
+                             "--input takes ARGUMENT=FILE.npy, once for an argument that %s reads; "
+                             "not '%.60s'",
+                             workload->task->name, *files);
+        paths[a - signature->arguments] = strchr(*files, '=') + 1;
+    }
+    g_autoptr(GByteArray) inputs = g_byte_array_new();
+    g_autoptr(GChecksum) hash = g_checksum_new(G_CHECKSUM_SHA256);
+    for (guint i = 0; i < signature->count; i++) {
+        signature->arguments[i].is_given = paths[i] != NULL;
+        if (paths[i] && !at_npy_read(paths[i], &signature->arguments[i], inputs, error))
+            return FALSE;
+        g_checksum_update(hash, (const guchar *)(paths[i] ? "+" : "-"), 1);
+    }
+    g_checksum_update(hash, inputs->data, inputs->len);
+    workload->inputs = g_byte_array_free_to_bytes(g_steal_pointer(&inputs));
+    name_inputs(workload, g_checksum_get_string(hash));
+    return TRUE;
+}
+
+gboolean at_workload_lacks_inputs(const at_workload *workload) {
+    return !workload->inputs && g_regex_match_simple("\\binputs=", workload->text, 0, 0);
+}
+
 void at_workload_free(at_workload *workload) {
+    g_bytes_unref(workload->inputs);
     at_scope_free(workload->facts);
     g_ptr_array_unref(workload->names);
     g_free(workload->text);

@@ -4,7 +4,7 @@
 #include "templates/shape.h"
 #include "templates/token.h"
 
-enum { COUNT, NAME, DTYPE, LAYOUT, EPILOGUE, OPTIONS };
+enum { COUNT, NAME, DTYPE, LAYOUT, EPILOGUE, INPUTS, OPTIONS };
 
 typedef struct {
     GPtrArray *workloads;
@@ -14,7 +14,8 @@ typedef struct {
 } list;
 
 static int find_option(const char *setting) {
-    static const char *const keys[OPTIONS] = {"count=", "name=", "dtype=", "layout=", "epilogue="};
+    static const char *const keys[OPTIONS] = {
+        "count=", "name=", "dtype=", "layout=", "epilogue=", "inputs="};
     for (int option = 0; option < OPTIONS; option++)
         if (g_ascii_strncasecmp(setting, keys[option], strlen(keys[option])) == 0)
             return option;
@@ -66,9 +67,13 @@ static at_workload *read_settings(const char *task, char **settings,
     const char *options[OPTIONS] = {NULL};
     if (!sort_settings(settings, shape, texts, options, error))
         return NULL;
-    at_workload_spec spec = {task, shape->str, options[LAYOUT] ? options[LAYOUT] : defaults->layout,
+    at_workload_spec spec = {task,
+                             shape->str,
+                             options[LAYOUT] ? options[LAYOUT] : defaults->layout,
                              options[DTYPE] ? options[DTYPE] : defaults->dtype,
-                             options[EPILOGUE] ? options[EPILOGUE] : defaults->epilogue};
+                             options[EPILOGUE] ? options[EPILOGUE] : defaults->epilogue,
+                             options[INPUTS],
+                             defaults->templates};
     g_autoptr(at_workload) workload = at_workload_new(&spec, error);
     *name = options[NAME];
     if (!workload || (options[COUNT] && !at_parse_integer("count", options[COUNT], 1, G_MAXINT32,
@@ -77,17 +82,18 @@ static at_workload *read_settings(const char *task, char **settings,
     return g_steal_pointer(&workload);
 }
 
-at_workload *at_workload_parse(const char *task, const char *text, GError **error) {
+at_workload *at_workload_parse(const char *task, const char *text, const GPtrArray *own,
+                               GError **error) {
     g_auto(GStrv) settings = at_split_settings(text);
     const char *name = NULL;
-    return read_settings(task, settings, &(at_workload_spec){0}, &name, error);
+    return read_settings(task, settings, &(at_workload_spec){.templates = own}, &name, error);
 }
 
-at_workload *at_workload_parse_line(const char *line, GError **error) {
+at_workload *at_workload_parse_line(const char *line, const GPtrArray *own, GError **error) {
     g_auto(GStrv) settings = at_split_settings(line);
     const char *name = NULL;
     return read_settings(settings[0] ? settings[0] : "", settings + (settings[0] != NULL),
-                         &(at_workload_spec){0}, &name, error);
+                         &(at_workload_spec){.templates = own}, &name, error);
 }
 
 static gboolean read_line(list *l, char *line, GError **error) {

@@ -12,8 +12,9 @@ enum { AT_MAX_WORKLOADS = 10000 };
 GPtrArray *at_workloads_parse(const char *path, const char *text, const at_workload_spec *defaults,
                               GError **error);
 
-/* The workload of a task that has this `text`. */
-at_workload *at_workload_parse(const char *task, const char *text, GError **error);
+/* The workload of a task that has this `text`. `own` are users' templates, or NULL. */
+at_workload *at_workload_parse(const char *task, const char *text, const GPtrArray *own,
+                               GError **error);
 
 /* The workload of one such line. */
-at_workload *at_workload_parse_line(const char *line, GError **error);
+at_workload *at_workload_parse_line(const char *line, const GPtrArray *own, GError **error);

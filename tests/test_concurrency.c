@@ -13,7 +13,7 @@ enum { WRITERS = 8, READERS = 3, KILLS = 48, LIVES = WRITERS + KILLS };
 static G_NORETURN void write_until_killed(guint life, volatile gint64 *committed) {
     alarm(300);
     at_setting setting = {
-        .threads = 1, .cc = "cc", .compiler = "", .cflags = "", .tolerance = AT_DEFAULT_TOLERANCE};
+        .threads = 1, .cc = "cc", .compiler = "", .cflags = "", .tolerance = 1e-4};
     at_problem *problem =
         at_problem_new(at_workload_new(&(at_workload_spec){"batch_matmul"}, NULL), &setting, NULL);
     at_log *log = at_log_open("autotune.db", TRUE, NULL);

@@ -51,7 +51,7 @@ TEST(exchange, the_later_verdict_counts_in_any_order) {
 
 TEST(exchange, bad_lines_are_named_and_the_rest_is_kept) {
     static const char *const cases[][2] = {
-        {"\"task\": \"pool\"", "unknown task 'pool'"},
+        {"\"task\": \"pool\", \"template\": \"direct\"", "unknown task 'pool'"},
         {"\"workload\": \"m=0,n=1,k=1\"", "m must be"},
         {"\"threads\": 1.5", "whole number"},
         {"\"time_ms\": -1", "from 0 up"},

@@ -54,7 +54,8 @@ TEST(git, what_others_wrote_is_data_and_is_kept) {
     append_file(
         "copy/autotune.jsonl",
         winner_line(WORKLOAD, "\"config\": {\"MR\": \"1); system(0\"}, \"confirmed_ms\": null"));
-    append_file("copy/autotune.jsonl", record_line("\"task\": \"of_the_future\""));
+    append_file("copy/autotune.jsonl",
+                record_line("\"task\": \"of_the_future\", \"template\": \"direct\""));
     append_file("copy/autotune.jsonl",
                 winner_line(WORKLOAD, "\"run\": \"r2\", \"cflags\": \"-DEVIL\", \"cc\": \"evil\""));
     succeed("cd copy; git add .; " GIT "commit -qm theirs; git push -q origin HEAD");

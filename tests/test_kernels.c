@@ -27,12 +27,10 @@ static test_station open_station(const char *launcher, const char *target, const
     at_site *site =
         at_local_site_open(&(at_local_options){build_path("autotune-runner"), launcher}, &error);
     g_assert_no_error(error);
-    at_station_options options = {site,
-                                  target,
-                                  {.threads = threads,
-                                   .cc = cc,
-                                   .cflags = "-Wall -Wextra -Werror",
-                                   .tolerance = AT_DEFAULT_TOLERANCE}};
+    at_station_options options = {
+        site,
+        target,
+        {.threads = threads, .cc = cc, .cflags = "-Wall -Wextra -Werror", .tolerance = 1e-4}};
     at_station *station = at_station_open(&options, &error);
     g_assert_no_error(error);
     return (test_station){site, station};
@@ -40,7 +38,7 @@ static test_station open_station(const char *launcher, const char *target, const
 
 static void expect_right(const at_workload *workload, const at_trial *trial) {
     g_autofree char *knobs = at_config_text(trial->config);
-    if (trial->status != AT_OK || !(trial->error <= 0.7 * AT_DEFAULT_TOLERANCE))
+    if (trial->status != AT_OK || !(trial->error <= 0.7 * 1e-4))
         g_error("%s %s: %s %s: %s, error %g", workload->task->name, workload->text,
                 trial->config->space->name, knobs, trial->message, trial->error);
 }

@@ -124,6 +124,39 @@ TEST(lab, a_large_library_crosses_in_chunks) {
         3);
 }
 
+TEST(lab, a_users_kernel_takes_its_inputs_along) {
+    G_GNUC_UNUSED g_auto(test_lab) lab = lab_start(1);
+    write_file(
+        "count.c",
+        "#pragma autotune in uint8_t x[3000000]\n#pragma autotune out int y[1]\n"
+        "#pragma autotune knob A 1..9\n#pragma autotune cost maximize points\nstatic int last;\n"
+        "void reference(const uint8_t *x, int *y) { *y = x[0]; }\n"
+        "void kernel(const uint8_t *x, int *y) { *y = x[0]; last = x[2999999]; }\n"
+        "double cost(void) { return A * last; }\n");
+    succeed("(printf \"\\223NUMPY\\1\\0\\100\\0%%-64s\" "
+            "\"{'descr':'|u1','fortran_order':False,'shape':(3000000,)}\";"
+            "head -c 2999999 /dev/zero; printf '\\7') >x.npy");
+    const json_t *run =
+        succeed("autotune --template count.c --input x=x.npy --rpc-key board --json")->json;
+    g_assert_cmpfloat(json_number_at(run, "cost"), ==, 63);
+}
+
+TEST(lab, a_program_is_built_here_and_run_there) {
+    G_GNUC_UNUSED g_auto(test_lab) lab = lab_start(2);
+    write_file("source", "#!/bin/sh\n[ ! -e source ] && [ -z \"$SECRET$AUTOTUNE_LAB\" ] && echo "
+                         "$(cat data/deep/digit)VALUE$B\n");
+    succeed("mkdir -p data/deep; echo 7 >data/deep/digit; touch data/empty");
+    const json_t *run = succeed("SECRET=1 autotune --knob A=1..4 --knob B=1..3 --rpc-key board "
+                                "--name p --maximize --metric '(.+)' "
+                                "--build 'sh -c \"sed s/VALUE/{A}/ source >made\"' --run './made "
+                                "data' --check 'grep -v 743' --json")
+                            ->json;
+    g_assert_cmpfloat(json_number_at(run, "trials"), ==, 12);
+    g_assert_cmpfloat(json_number_at(run, "failed"), ==, 1);
+    g_assert_cmpfloat(json_number_at(run, "cost"), ==, 742);
+    g_assert_cmpstr(succeed("autotune best --name p --device board --get B")->out, ==, "2\n");
+}
+
 static at_caller *open_caller(void) {
     g_autoptr(at_lab_file) file = at_lab_file_read("lab/lab.json", NULL, NULL);
     at_caller *caller = at_caller_open(file, NULL);
@@ -146,14 +179,14 @@ static const char *reply_to(at_caller *caller, const char *pool, const char *job
 
 TEST(lab, malformed_jobs_are_refused) {
     static const char sound[] =
-        "{\"version\":101,\"subject\":\"s\",\"harness\":null,\"bytes\":0,\"tolerance\":0,"
+        "{\"version\":102,\"subject\":\"s\",\"harness\":null,\"bytes\":0,\"tolerance\":0,"
         "\"timeout\":0,\"cutoff_ms\":null,"
         "\"cold\":false,\"threads\":1,\"errands\":[{\"heat_seconds\":null,\"losses\":0,"
         "\"entrants\":"
         "[{\"library\":\"../x\",\"symbol\":\"k\",\"pack_varies\":false,\"values\":[]}]}]}";
     static const char *const changes[][3] = {
         {"null", "null", "lacks_blob"},
-        {"101", "102", "version 102 of the lab's messages"},
+        {"102", "999", "version 999 of the lab's messages"},
         {"{", "[", "no JSON object"},
         {"\"k\"", "\"k\\n0 load 9\"", "symbol is out of range"},
         {"\"threads\":1", "\"threads\":0", "threads is out of range"},

@@ -15,7 +15,7 @@ static const char *render(const char *text, int index, const char *name, gboolea
         config = at_space_next(space, previous);
     }
     g_autoptr(GString) out = g_string_new(NULL);
-    at_render_options options = {name, (const char *[]){"kernel", NULL}, for_trials};
+    at_render_options options = {name, (const char *[]){"kernel", NULL}, for_trials, for_trials};
     return format("%s",
                   config && at_render(config, &options, out, &error) ? out->str : error->message);
 }

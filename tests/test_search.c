@@ -8,7 +8,6 @@ typedef struct {
     double (*cost)(const guint32 *choices); /* NAN fails */
     at_budget budget;
     guint32 seed;
-    gboolean maximize;
     double noise, count;
     guint width;
     double run_seconds; /* that each trial claims to have taken */
@@ -58,7 +57,7 @@ static void abandon(at_evaluator *self) {
 }
 
 static at_claim start(experiment *e, table *t) {
-    *t = (table){{"points", e->maximize, e->width ? e->width : 2, submit, collect, abandon},
+    *t = (table){{e->width ? e->width : 2, submit, collect, abandon},
                  e,
                  g_ptr_array_new_with_free_func((GDestroyNotify)at_space_free),
                  G_QUEUE_INIT,
@@ -138,14 +137,18 @@ static at_budget trials(gint64 count) {
     return (at_budget){count, -1, -1};
 }
 
+static double falling_ramp(const guint32 *choices) {
+    return -ramp(choices);
+}
+
 TEST(search, every_strategy_covers_a_space_once) {
     for (const at_strategy *const *s = at_strategies; *s; s++) {
         experiment e = run((experiment){(*s)->name, small, ramp, trials(1000)});
         g_assert_cmpint(e.trials, ==, 21);
         g_assert_cmpint(e.failed, ==, 4);
         g_assert_cmpfloat(e.best, ==, 10);
-        e.maximize = TRUE;
-        g_assert_cmpfloat(run(e).best, ==, 20);
+        e.cost = falling_ramp;
+        g_assert_cmpfloat(run(e).best, ==, -20);
     }
 }
 

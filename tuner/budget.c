@@ -4,8 +4,9 @@
 
 #include <math.h>
 
-/* A search is thought to have this much left to gain, and as much again as it gained of late. */
-static const double usual_gain = 0.05;
+/* A search is thought to have this much left to gain, or a little more than its closest neighbour
+ * in the log gained; and as much again as it gained of late. */
+static const double usual_gain = 0.05, least_gain = 0.01;
 
 /* What is left to gain falls with the root of the effort, so its slope falls with this power. */
 static const double diminishing = 1.5;
@@ -18,7 +19,9 @@ static double urgency(const at_claim *claim, at_budget budget, double dearest) {
         return INFINITY;
     double effort = budget.seconds > 0 ? standing->effort : (double)standing->trials;
     double cost = standing->best ? fabs(standing->best->cost) : dearest;
-    return claim->count * cost * (usual_gain + standing->recent_gain) /
+    double expected =
+        isnan(standing->headroom) ? usual_gain : least_gain + MAX(standing->headroom, 0);
+    return claim->count * cost * (expected + standing->recent_gain) /
            pow(MAX(effort, 1e-9), diminishing);
 }
 

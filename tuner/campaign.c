@@ -54,7 +54,8 @@ static at_overview overview(const at_campaign *c) {
         const at_standing *standing = at_search_standing(c->entries[i].search);
         all.trials += standing->trials;
         all.failed += standing->failed;
-        all.searches++;
+        const char *metric = c->entries[i].job->key->metric;
+        all.metric = !all.searches++ || g_strcmp0(all.metric, metric) == 0 ? metric : NULL;
         all.with_result += standing->best != NULL;
         all.cost += standing->best ? count_of(c->entries[i].job) * standing->best->cost : 0;
     }
@@ -108,8 +109,7 @@ static gboolean before_round(gpointer data, GError **error) {
     gint64 own = at_search_standing(e->search)->trials, others = overview(c).trials - own;
     if (!turn_to(e, error))
         return FALSE;
-    /* Among many, a first round is the default alone, and needs no advice. */
-    if (!c->log || others < e->next_advice || (c->count > 1 && !own))
+    if (!c->log || others < e->next_advice)
         return TRUE;
     e->next_advice = MAX(2 * others, NEWS_TRIALS);
     GArray *precedents = at_log_precedents(c->log, e->job->key, e->job->problem, error);

@@ -12,6 +12,7 @@ typedef struct {
     guint searches, with_result;
     double cost;          /* the sum of their best, each as often as it is paid */
     const at_trial *best; /* of the search under way; may be NULL */
+    const char *metric;   /* of all of them; NULL if they differ in it */
 } at_overview;
 
 typedef struct {

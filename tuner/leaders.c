@@ -8,9 +8,8 @@ enum { MOST_LEADERS = 32, MOST_PER_BUILD = 2 };
 /* A trial this much behind the best is not behind by chance. */
 static const double contention = 0.2;
 
-void at_leaders_init(at_leaders *leaders, gboolean maximize) {
-    *leaders =
-        (at_leaders){g_ptr_array_new_with_free_func((GDestroyNotify)at_trial_free), maximize};
+void at_leaders_init(at_leaders *leaders) {
+    *leaders = (at_leaders){g_ptr_array_new_with_free_func((GDestroyNotify)at_trial_free)};
 }
 
 void at_leaders_clear(at_leaders *leaders) {
@@ -23,8 +22,7 @@ static at_trial *leader(const at_leaders *leaders, guint place) {
 
 void at_leaders_offer(at_leaders *leaders, const at_trial *trial) {
     guint place = leaders->trials->len;
-    while (place > 0 && at_leaders_loss(leaders, leader(leaders, place - 1)->cost) >
-                            at_leaders_loss(leaders, trial->cost))
+    while (place > 0 && leader(leaders, place - 1)->cost > trial->cost)
         place--;
     g_ptr_array_insert(leaders->trials, (gint)place, at_trial_copy(trial));
     for (guint i = 0, alike = 0; i < leaders->trials->len; i++) {

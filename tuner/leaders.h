@@ -5,16 +5,10 @@
 
 typedef struct {
     GPtrArray *trials; /* owned, the best first */
-    gboolean maximize;
 } at_leaders;
 
-void at_leaders_init(at_leaders *leaders, gboolean maximize);
+void at_leaders_init(at_leaders *leaders);
 void at_leaders_clear(at_leaders *leaders);
-
-/* The cost, turned so that lower is better. */
-static inline double at_leaders_loss(const at_leaders *leaders, double cost) {
-    return leaders->maximize ? -cost : cost;
-}
 
 /* Keeps a copy of a successful trial if it is good enough. */
 void at_leaders_offer(at_leaders *leaders, const at_trial *trial);

@@ -2,6 +2,7 @@
 
 #include "measure/process.h"
 #include "templates/error.h"
+#include "templates/precedent.h"
 #include "tuner/leaders.h"
 
 #include <math.h>
@@ -49,9 +50,10 @@ at_search *at_search_new(const at_search_options *options) {
                       options->evaluator->width, options->trial_budget,
                       .precedents = g_array_new(FALSE, FALSE, sizeof(at_precedent)),
                       .round = g_ptr_array_new()},
+                     .standing.headroom = NAN,
                      .last_gain.loss = INFINITY,
                      .doublings = {{.loss = NAN}, {.loss = NAN}}};
-    at_leaders_init(&s->leaders, options->evaluator->maximize);
+    at_leaders_init(&s->leaders);
     s->state = options->strategy->start ? options->strategy->start(&s->field) : NULL;
     return s;
 }
@@ -83,7 +85,7 @@ static gboolean keep_if(const at_trial *trial, const at_config *wanted, at_trial
 }
 
 void at_search_remember(at_search *s, const at_trial *trial) {
-    double loss = at_leaders_loss(&s->leaders, trial->cost);
+    double loss = trial->cost;
     at_ledger_add(s->field.ledger, trial->config);
     double start = at_seconds();
     if (s->state)
@@ -94,7 +96,7 @@ void at_search_remember(at_search *s, const at_trial *trial) {
     s->standing.default_trial = s->default_trial;
     if (trial->status != AT_OK)
         return;
-    if (!s->standing.best || loss < at_leaders_loss(&s->leaders, s->standing.best->cost))
+    if (!s->standing.best || loss < s->standing.best->cost)
         s->trials_at_best = s->standing.trials;
     if (loss + real_gain * fabs(loss) < s->last_gain.loss)
         s->last_gain = (milestone){s->standing.trials, s->builds, loss};
@@ -105,10 +107,12 @@ void at_search_remember(at_search *s, const at_trial *trial) {
 void at_search_advise(at_search *s, GArray *precedents) {
     g_array_unref(s->field.precedents);
     s->field.precedents = precedents;
+    for (guint i = 0; i < precedents->len && isnan(s->standing.headroom); i++)
+        s->standing.headroom = g_array_index(precedents, at_precedent, i).headroom;
 }
 
 static void track_gain(at_search *s) {
-    double loss = s->standing.best ? at_leaders_loss(&s->leaders, s->standing.best->cost) : NAN;
+    double loss = s->standing.best ? s->standing.best->cost : NAN;
     if (s->standing.trials >= 2 * s->doublings[1].trials) {
         s->doublings[0] = s->doublings[1];
         s->doublings[1] = (milestone){s->standing.trials, s->builds, loss};
@@ -267,8 +271,7 @@ static gboolean hold_heat(at_search *s, at_trial *const *entrants, guint count, 
     *winner = NULL;
     for (guint i = 0; i < count; i++)
         if (entrants[i]->status == AT_OK &&
-            (!*winner || at_leaders_loss(&s->leaders, entrants[i]->confirmed_cost) <
-                             at_leaders_loss(&s->leaders, (*winner)->confirmed_cost)))
+            (!*winner || entrants[i]->confirmed_cost < (*winner)->confirmed_cost))
             *winner = entrants[i];
     return TRUE;
 }

@@ -28,6 +28,7 @@ typedef struct {
     const at_trial *default_trial; /* NULL until it has been tried */
     const at_trial *first_failure;
     double recent_gain; /* as a share of the best, over the latter half of its trials or so */
+    double headroom;    /* that of the closest precedent that has one; or NAN */
     gboolean is_over;   /* its spaces or its time are used up, or it stopped early */
 } at_standing;
 

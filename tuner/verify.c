@@ -27,7 +27,8 @@ gboolean at_verify(at_station *station, at_log *log, const at_workload *workload
         evaluator->abandon(evaluator);
         least = v->trial->confirmed_cost = fmin(least, v->trial->confirmed_cost);
         v->has_regressed =
-            v->trial->status != AT_OK || least > (1 + threshold) * v->answer->recorded_cost;
+            v->trial->status != AT_OK ||
+            least > v->answer->recorded_cost + threshold * fabs(v->answer->recorded_cost);
     }
     return TRUE;
 }

@@ -3,6 +3,7 @@
 #include "db/exchange/jsonl.h"
 #include "db/exchange/selection.h"
 #include "templates/error.h"
+#include "templates/metric.h"
 #include "templates/trial.h"
 
 #include <csv.h>
@@ -58,9 +59,11 @@ static void write_t4(const at_record *record, GString *out) {
     static const at_field_id labels[] = {AT_F_TASK, AT_F_WORKLOAD, AT_F_TARGET, AT_F_CPU,
                                          AT_F_TEMPLATE};
     at_status status = at_status_from_name(record->texts[AT_F_STATUS]);
-    g_autoptr(GString) time = g_string_new(NULL);
+    gboolean is_time = at_metric_is_time(at_record_metric(record));
+    const char *objective = is_time ? "time" : "cost";
+    g_autoptr(GString) value = g_string_new(NULL);
     if (status == AT_OK)
-        at_record_write_number(record, AT_F_TIME_MS, time);
+        at_record_write_number(record, is_time ? AT_F_TIME_MS : AT_F_COST, value);
     at_json_write_text(record->texts[AT_F_STARTED_AT], g_string_append(out, "{\"timestamp\":"));
     for (guint i = 0; i < G_N_ELEMENTS(labels); i++) {
         g_string_append_printf(out, ",\"%s\":", at_fields[labels[i]].name);
@@ -69,12 +72,15 @@ static void write_t4(const at_record *record, GString *out) {
     g_string_append_printf(out,
                            ",\"configuration\":%s,\"times\":{\"runtimes\":[%s]},\"invalidity\":\"%"
                            "s\",\"correctness\":%d,"
-                           "\"objectives\":[\"time\"],\"measurements\":[",
-                           record->texts[AT_F_CONFIG], time->str, t4_invalidity(status),
-                           status == AT_OK);
-    if (status == AT_OK)
-        g_string_append_printf(out, "{\"name\":\"time\",\"value\":%s,\"unit\":\"ms\"}", time->str);
-    g_string_append(out, "]}");
+                           "\"objectives\":[\"%s\"],\"measurements\":[",
+                           record->texts[AT_F_CONFIG], is_time ? value->str : "",
+                           t4_invalidity(status), status == AT_OK, objective);
+    if (status == AT_OK) {
+        g_string_append_printf(out, "{\"name\":\"%s\",\"value\":%s,\"unit\":", objective,
+                               value->str);
+        at_json_write_text(at_metric_unit(at_record_metric(record)), out);
+    }
+    g_string_append(out, status == AT_OK ? "}]}" : "]}");
 }
 
 /* Only the first holds baselines too, and can be imported. */

@@ -4,6 +4,7 @@
 #include "db/recorder.h"
 #include "db/row.h"
 #include "templates/error.h"
+#include "templates/metric.h"
 #include "templates/problem.h"
 #include "templates/workload_list.h"
 
@@ -20,7 +21,7 @@ struct at_intake {
     /* Of the run that the last record belonged to. */
     at_record last;
     GStringChunk *last_texts;
-    at_workload *workload; /* NULL for a replay */
+    at_workload *workload; /* NULL unless its task is a built-in one */
     at_setting setting;
     at_space *space;
     gint64 problem_id, run_id;
@@ -72,25 +73,34 @@ static gboolean read_setting(at_intake *in, const at_record *r, GError **error) 
     in->setting = (at_setting){.threads = (int)threads,
                                .cold_cache = strcmp(cache, "cold") == 0,
                                .tolerance = r->numbers[AT_F_TOLERANCE]};
-    in->workload = at_workload_parse(r->texts[AT_F_TASK], r->texts[AT_F_WORKLOAD], error);
-    return in->workload &&
-           at_target_parse(r->texts[AT_F_TARGET], &in->setting.cpu, &in->setting.target, error);
+    if (!at_target_parse(r->texts[AT_F_TARGET], &in->setting.cpu, &in->setting.target, error))
+        return FALSE;
+    /* A user's task is known only where its template is, so its workloads stay as they come. */
+    g_autoptr(GPtrArray) builtin = at_templates_serving(NULL, NULL);
+    if (!at_task_find(r->texts[AT_F_TASK], NULL, NULL) && at_is_identifier(r->texts[AT_F_TASK]) &&
+        !at_templates_find(builtin, r->texts[AT_F_TEMPLATE]))
+        return TRUE;
+    in->workload = at_workload_parse(r->texts[AT_F_TASK], r->texts[AT_F_WORKLOAD], NULL, error);
+    return in->workload != NULL;
 }
 
 static gboolean enter_run(at_intake *in, const at_record *r, GError **error) {
     forget_run(in);
     const char *const *t = r->texts;
     const double *n = r->numbers;
-    if (!at_record_check(r, 0, AT_F_TEMPLATE, error) ||
-        (strcmp(t[AT_F_TASK], AT_REPLAY_TASK) != 0 && !read_setting(in, r, error)))
+    if (!at_record_check(r, 0, AT_F_TEMPLATE, error))
+        return FALSE;
+    gboolean is_kernel =
+        strcmp(t[AT_F_TASK], AT_REPLAY_TASK) != 0 && strcmp(t[AT_F_TASK], AT_PROGRAM_TASK) != 0;
+    if (is_kernel && !read_setting(in, r, error))
         return FALSE;
     g_autofree char *target =
-        in->workload ? at_target_text(&in->setting.target) : g_strdup(t[AT_F_TARGET]);
+        is_kernel ? at_target_text(&in->setting.target) : g_strdup(t[AT_F_TARGET]);
     in->problem_id = at_problem_id(
         in->log, &(at_key){in->workload ? in->workload->task->name : t[AT_F_TASK],
                            in->workload ? in->workload->text : t[AT_F_WORKLOAD], target,
-                           in->workload ? in->setting.threads : 0, t[AT_F_CACHE], t[AT_F_CPU],
-                           t[AT_F_COMPILER], t[AT_F_CFLAGS]});
+                           is_kernel ? in->setting.threads : 0, t[AT_F_CACHE], t[AT_F_CPU],
+                           t[AT_F_COMPILER], t[AT_F_CFLAGS], at_record_metric(r)});
     at_sql_finish(in->log,
                   at_sql(in->log,
                          "INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) "
@@ -100,7 +110,7 @@ static gboolean enter_run(at_intake *in, const at_record *r, GError **error) {
                          "isssssdddsssdd", in->problem_id, t[AT_F_RUN], t[AT_F_STARTED_AT],
                          t[AT_F_VERSION], t[AT_F_CC], t[AT_F_TUNER], n[AT_F_SEED],
                          n[AT_F_TOLERANCE], n[AT_F_TIMEOUT], t[AT_F_DEVICE], t[AT_F_CPU_TARGET],
-                         t[AT_F_COMMIT], n[AT_F_DIRTY], n[AT_F_RUN_MS]));
+                         t[AT_F_COMMIT], n[AT_F_DIRTY], at_record_cost(r, AT_F_RUN_MS)));
     in->run_id =
         at_sql_finish(in->log, at_sql(in->log, "SELECT id FROM runs WHERE problem = ? AND uid = ?",
                                       "is", in->problem_id, t[AT_F_RUN]));
@@ -146,12 +156,17 @@ static gboolean check_trial(const at_record *r, GError **error) {
     at_status status = at_status_from_name(r->texts[AT_F_STATUS]);
     if (status == AT_STATUSES)
         return at_refuse(error, "unknown status '%.40s'", r->texts[AT_F_STATUS]);
-    if (status == AT_OK ? !(r->numbers[AT_F_TIME_MS] > 0) : at_record_has(r, AT_F_TIME_MS))
-        return at_refuse(error, "a trial has a time above 0 if its status is ok, and else none");
-    return !at_record_has(r, AT_F_CONFIRMED_MS) ||
-           (status == AT_OK && r->numbers[AT_F_CONFIRMED_MS] > 0 && r->texts[AT_F_JUDGED_AT]) ||
-           at_refuse(error,
-                     "\"confirmed_ms\" must be above 0, and needs the status ok and \"judged_at\"");
+    gboolean is_time = at_metric_is_time(at_record_metric(r));
+    double cost = at_record_cost(r, AT_F_TIME_MS), confirmed = at_record_cost(r, AT_F_CONFIRMED_MS);
+    double bound = is_time ? 0 : -INFINITY;
+    if (!is_time && !at_metric_is_reported(at_record_metric(r)))
+        return at_refuse(error, "\"metric\" must be time, or min or max and a unit");
+    if (status == AT_OK ? !(cost > bound) : !isnan(cost))
+        return at_refuse(error, "a trial has %s if its status is ok, and else none",
+                         is_time ? "a time above 0" : "a cost");
+    return isnan(confirmed) || (status == AT_OK && confirmed > bound && r->texts[AT_F_JUDGED_AT]) ||
+           at_refuse(error, "%s needs the status ok and \"judged_at\"",
+                     is_time ? "\"confirmed_ms\" must be above 0, and" : "\"confirmed_cost\"");
 }
 
 /* Of two states of one trial, the one that a final has judged later counts. */
@@ -172,9 +187,10 @@ static gboolean add_trial(at_intake *in, const at_record *r, gboolean *is_new, G
                                   "iiissssddddsdsddd", in->problem_id, in->run_id,
                                   at_fingerprint(t[AT_F_TEMPLATE], t[AT_F_DIGEST], t[AT_F_CONFIG]),
                                   t[AT_F_TEMPLATE], t[AT_F_DIGEST], t[AT_F_CONFIG], t[AT_F_STATUS],
-                                  n[AT_F_TIME_MS], n[AT_F_ERROR], n[AT_F_WORKSPACE], n[AT_F_PACKED],
-                                  t[AT_F_MESSAGE], valid_within, t[AT_F_JUDGED_AT],
-                                  n[AT_F_CONFIRMED_MS], n[AT_F_DEFAULT_MS], n[AT_F_BEATEN_BY]));
+                                  at_record_cost(r, AT_F_TIME_MS), n[AT_F_ERROR], n[AT_F_WORKSPACE],
+                                  n[AT_F_PACKED], t[AT_F_MESSAGE], valid_within, t[AT_F_JUDGED_AT],
+                                  at_record_cost(r, AT_F_CONFIRMED_MS),
+                                  at_record_cost(r, AT_F_DEFAULT_MS), n[AT_F_BEATEN_BY]));
     *is_new = sqlite3_changes(in->log->db) > 0;
     return TRUE;
 }
@@ -185,7 +201,7 @@ static gboolean add_baseline(at_intake *in, const at_record *r, gboolean *is_new
         !at_record_check(r, AT_F_TVM_TARGET, AT_FIELDS, error))
         return FALSE;
     g_autoptr(at_workload) workload =
-        at_workload_parse(r->texts[AT_F_TASK], r->texts[AT_F_WORKLOAD], error);
+        at_workload_parse(r->texts[AT_F_TASK], r->texts[AT_F_WORKLOAD], NULL, error);
     *is_new = workload && at_baseline_add(in->log, workload, r->texts[AT_F_TVM_TARGET],
                                           r->numbers[AT_F_TIME_MS]);
     return workload != NULL;

@@ -1,6 +1,7 @@
 #include "db/exchange/record.h"
 
 #include "templates/error.h"
+#include "templates/metric.h"
 
 #include <math.h>
 
@@ -13,6 +14,7 @@ const at_field_info at_fields[AT_FIELDS] = {
     [AT_F_CPU] = {"cpu", AT_KIND_TEXT, TRUE},
     [AT_F_COMPILER] = {"compiler", AT_KIND_LINE, TRUE},
     [AT_F_CFLAGS] = {"cflags", AT_KIND_TEXT, TRUE},
+    [AT_F_METRIC] = {"metric", AT_KIND_LINE},
     [AT_F_STARTED_AT] = {"started_at", AT_KIND_TIME, TRUE},
     [AT_F_RUN] = {"run", AT_KIND_LINE, TRUE},
     [AT_F_VERSION] = {"version", AT_KIND_LINE},
@@ -26,6 +28,7 @@ const at_field_info at_fields[AT_FIELDS] = {
     [AT_F_COMMIT] = {"git_commit", AT_KIND_LINE},
     [AT_F_DIRTY] = {"git_dirty", AT_KIND_WHOLE},
     [AT_F_RUN_MS] = {"run_ms", AT_KIND_REAL},
+    [AT_F_RUN_COST] = {"run_cost", AT_KIND_SIGNED},
     [AT_F_TEMPLATE] = {"template", AT_KIND_TEXT, TRUE},
     [AT_F_DIGEST] = {"template_digest", AT_KIND_LINE, TRUE},
     [AT_F_CONFIG] = {"config", AT_KIND_OBJECT, TRUE},
@@ -34,6 +37,9 @@ const at_field_info at_fields[AT_FIELDS] = {
     [AT_F_TIME_MS] = {"time_ms", AT_KIND_REAL},
     [AT_F_CONFIRMED_MS] = {"confirmed_ms", AT_KIND_REAL},
     [AT_F_DEFAULT_MS] = {"default_ms", AT_KIND_REAL},
+    [AT_F_COST] = {"cost", AT_KIND_SIGNED},
+    [AT_F_CONFIRMED_COST] = {"confirmed_cost", AT_KIND_SIGNED},
+    [AT_F_DEFAULT_COST] = {"default_cost", AT_KIND_SIGNED},
     [AT_F_BEATEN_BY] = {"beaten_by", AT_KIND_WHOLE},
     [AT_F_ERROR] = {"error", AT_KIND_REAL},
     [AT_F_WORKSPACE] = {"workspace_bytes", AT_KIND_WHOLE},
@@ -58,6 +64,16 @@ void at_record_copy(at_record *copy, const at_record *record, GStringChunk *text
 
 gboolean at_record_has(const at_record *record, at_field_id field) {
     return record->texts[field] || !isnan(record->numbers[field]);
+}
+
+const char *at_record_metric(const at_record *record) {
+    return record->texts[AT_F_METRIC] ? record->texts[AT_F_METRIC] : AT_TIME;
+}
+
+double at_record_cost(const at_record *record, at_field_id field) {
+    const char *metric = at_record_metric(record);
+    at_field_id twin = field == AT_F_RUN_MS ? AT_F_RUN_COST : field - AT_F_TIME_MS + AT_F_COST;
+    return at_metric_turn(metric, record->numbers[at_metric_is_time(metric) ? field : twin]);
 }
 
 /* A wrong result can be infinitely far off, which JSON cannot say; it counts as unknown. */
@@ -100,6 +116,8 @@ static const char *find_fault(at_field_kind kind, const char *text, double numbe
                    : "a whole number from 0 up";
     if (kind == AT_KIND_REAL)
         return number >= 0 ? NULL : "a number from 0 up";
+    if (kind == AT_KIND_SIGNED)
+        return isnan(number) ? "a number" : NULL;
     if (!text || !g_utf8_validate(text, -1, NULL))
         return kind == AT_KIND_OBJECT ? "an object, in UTF-8" : "text, in UTF-8";
     if (kind == AT_KIND_TIME)

@@ -15,6 +15,7 @@ typedef enum {
     AT_F_CPU,
     AT_F_COMPILER,
     AT_F_CFLAGS,
+    AT_F_METRIC,
     AT_F_STARTED_AT,
     AT_F_RUN,
     AT_F_VERSION,
@@ -28,6 +29,7 @@ typedef enum {
     AT_F_COMMIT,
     AT_F_DIRTY,
     AT_F_RUN_MS,
+    AT_F_RUN_COST,
     AT_F_TEMPLATE,
     AT_F_DIGEST,
     AT_F_CONFIG,
@@ -36,6 +38,9 @@ typedef enum {
     AT_F_TIME_MS,
     AT_F_CONFIRMED_MS,
     AT_F_DEFAULT_MS,
+    AT_F_COST, /* these stand for the three above where the metric is not the time */
+    AT_F_CONFIRMED_COST,
+    AT_F_DEFAULT_COST,
     AT_F_BEATEN_BY,
     AT_F_ERROR,
     AT_F_WORKSPACE,
@@ -52,7 +57,8 @@ typedef enum {
     AT_KIND_TIME,
     AT_KIND_OBJECT,
     AT_KIND_WHOLE,
-    AT_KIND_REAL
+    AT_KIND_REAL,
+    AT_KIND_SIGNED
 } at_field_kind;
 
 typedef struct {
@@ -76,6 +82,12 @@ void at_record_clear(at_record *record, at_field_id first);
 void at_record_copy(at_record *copy, const at_record *record, GStringChunk *texts);
 
 gboolean at_record_has(const at_record *record, at_field_id field);
+
+/* AT_TIME unless it names another. */
+const char *at_record_metric(const at_record *record);
+
+/* What it has for `field`, which is one of times, or for its twin; with less being better. */
+double at_record_cost(const at_record *record, at_field_id field);
 
 /* Points the field at a column of the statement's current row. */
 void at_record_take(at_record *record, at_field_id field, sqlite3_stmt *row, int column);

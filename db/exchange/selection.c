@@ -60,6 +60,11 @@ static char *workload_condition(const at_selection *s) {
     return g_string_free(g_string_append(sql, s->workloads ? ")" : ""), FALSE);
 }
 
+gboolean at_log_has_task(at_log *log, const char *task) {
+    return at_sql_finish(
+               log, at_sql(log, "SELECT count(*) FROM problems WHERE task = ?", "s", task)) > 0;
+}
+
 gboolean at_log_select(at_log *log, const at_selection *s, GError **error) {
     g_autofree char *condition = workload_condition(s);
     g_autoptr(GString) trials = g_string_new(NULL);

@@ -34,3 +34,5 @@ json_t *at_log_query(at_log *log, const char *sql, gint64 most, GError **error);
 
 /* Deletes the chosen trials but for the best, and gives their room back. */
 gboolean at_log_prune(at_log *log, gint64 *deleted, gint64 *kept, GError **error);
+
+gboolean at_log_has_task(at_log *log, const char *task);

@@ -2,6 +2,7 @@
 
 #include "db/baseline.h"
 #include "db/winner.h"
+#include "templates/metric.h"
 
 #include <math.h>
 
@@ -9,7 +10,8 @@ enum { MOST_SAMPLED = 400 };
 
 static void free_summary(gpointer data) {
     at_summary *s = data;
-    char *texts[] = {s->task, s->workload, s->target, s->cache, s->cpu, s->compiler, s->cflags};
+    char *texts[] = {s->task, s->workload, s->target, s->cache,
+                     s->cpu,  s->compiler, s->cflags, s->metric};
     for (guint i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     g_clear_pointer(&s->best, at_row_free);
@@ -28,12 +30,13 @@ at_row *at_log_row(at_log *log, gint64 id) {
 /* `row` has the texts in the order of the struct, then the threads. */
 static at_summary *new_summary(sqlite3_stmt *row) {
     at_summary *s = g_new(at_summary, 1);
-    *s = (at_summary){.threads = sqlite3_column_int(row, 7),
+    *s = (at_summary){.threads = sqlite3_column_int(row, 8),
+                      .worst_cost = NAN,
                       .progress = g_array_new(FALSE, FALSE, sizeof(at_point)),
                       .sample = g_array_new(FALSE, FALSE, sizeof(at_point)),
                       .sample_stride = 1};
     char **texts[] = {&s->task, &s->workload, &s->target, &s->cache,
-                      &s->cpu,  &s->compiler, &s->cflags};
+                      &s->cpu,  &s->compiler, &s->cflags, &s->metric};
     for (int i = 0; i < (int)G_N_ELEMENTS(texts); i++)
         *texts[i] = g_strdup(at_sql_text(row, i));
     return s;
@@ -42,7 +45,7 @@ static at_summary *new_summary(sqlite3_stmt *row) {
 static at_summary *start_summary(at_log *log, gint64 problem) {
     sqlite3_stmt *row = at_sql(log,
                                "SELECT task, workload, target, cache, cpu, compiler, cflags, "
-                               "threads FROM problems WHERE id = ?",
+                               "metric, threads FROM problems WHERE id = ?",
                                "i", problem);
     at_sql_row(log, row);
     at_summary *s = new_summary(row);
@@ -54,7 +57,7 @@ static at_summary *start_summary(at_log *log, gint64 problem) {
 
 static void add_success(at_summary *s, at_point point) {
     if (!s->progress->len ||
-        point.ms < g_array_index(s->progress, at_point, s->progress->len - 1).ms)
+        point.cost < g_array_index(s->progress, at_point, s->progress->len - 1).cost)
         g_array_append_val(s->progress, point);
     if ((s->trials - s->failed - 1) % s->sample_stride == 0)
         g_array_append_val(s->sample, point);
@@ -66,10 +69,12 @@ static void add_success(at_summary *s, at_point point) {
     s->sample_stride *= 2;
 }
 
-static void add_trial(at_summary *s, gint64 id, double ms, sqlite3_stmt *row) {
+static void add_trial(at_summary *s, gint64 id, sqlite3_stmt *row) {
+    double cost = at_metric_turn(s->metric, at_sql_real(row, 2));
     s->trials++;
-    if (ms > 0) {
-        add_success(s, (at_point){s->trials, id, ms});
+    if (isfinite(cost)) {
+        s->worst_cost = fmax(s->worst_cost, cost);
+        add_success(s, (at_point){s->trials, id, cost});
         return;
     }
     at_status status = at_status_from_name(at_sql_text(row, 3));
@@ -78,15 +83,22 @@ static void add_trial(at_summary *s, gint64 id, double ms, sqlite3_stmt *row) {
         s->failures[status].first_id = id;
 }
 
+gboolean at_summary_has_ratios(const at_summary *s) {
+    return s->progress->len &&
+           at_gain(s->worst_cost, g_array_index(s->progress, at_point, s->progress->len - 1).cost) >
+               0;
+}
+
 static gboolean is_chosen(const at_row *row, gpointer log) {
     return at_sql_finish(log,
                          at_sql(log, "SELECT count(*) FROM chosen WHERE id = ?", "i", row->id)) > 0;
 }
 
 static void add_lone_baselines(at_log *log, GPtrArray *summaries) {
-    sqlite3_stmt *rows = at_sql(
-        log, "SELECT task, workload, tvm_target, '', '', '', '', 0, time_ms FROM chosen_baselines",
-        "");
+    sqlite3_stmt *rows = at_sql(log,
+                                "SELECT task, workload, tvm_target, '', '', '', '', 'time', 0, "
+                                "time_ms FROM chosen_baselines",
+                                "");
     g_autoptr(GHashTable) shown = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < summaries->len; i++) {
         const at_summary *s = g_ptr_array_index(summaries, i);
@@ -96,11 +108,11 @@ static void add_lone_baselines(at_log *log, GPtrArray *summaries) {
     }
     while (at_sql_row(log, rows)) {
         g_autofree char *name = g_strdup_printf("%s %s %a", at_sql_text(rows, 0),
-                                                at_sql_text(rows, 1), at_sql_real(rows, 8));
+                                                at_sql_text(rows, 1), at_sql_real(rows, 9));
         if (g_hash_table_contains(shown, name))
             continue;
         at_summary *s = new_summary(rows);
-        s->baseline_ms = at_sql_real(rows, 8);
+        s->baseline_ms = at_sql_real(rows, 9);
         g_ptr_array_add(summaries, s);
     }
 }
@@ -109,8 +121,8 @@ GPtrArray *at_log_summarise(at_log *log, GError **error) {
     g_autoptr(GPtrArray) summaries = g_ptr_array_new_with_free_func(free_summary);
     g_autoptr(GHashTable) by_problem = g_hash_table_new(g_int64_hash, g_int64_equal);
     at_sql_script(log, "BEGIN");
-    sqlite3_stmt *rows =
-        at_sql(log, "SELECT problem, id, time_ms, status FROM chosen ORDER BY id", "");
+    sqlite3_stmt *rows = at_sql(
+        log, "SELECT problem, id, ifnull(time_ms, cost), status FROM chosen ORDER BY id", "");
     while (at_sql_row(log, rows)) {
         gint64 problem = sqlite3_column_int64(rows, 0);
         at_summary *s = g_hash_table_lookup(by_problem, &problem);
@@ -118,7 +130,7 @@ GPtrArray *at_log_summarise(at_log *log, GError **error) {
             g_ptr_array_add(summaries, s = start_summary(log, problem));
             g_hash_table_insert(by_problem, &s->problem, s);
         }
-        add_trial(s, sqlite3_column_int64(rows, 1), at_sql_real(rows, 2), rows);
+        add_trial(s, sqlite3_column_int64(rows, 1), rows);
     }
     for (guint i = 0; i < summaries->len; i++) {
         at_summary *s = g_ptr_array_index(summaries, i);

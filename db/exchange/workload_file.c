@@ -5,7 +5,6 @@
 #include "db/exchange/lines.h"
 #include "db/sql.h"
 #include "templates/error.h"
-#include "templates/key.h"
 #include "templates/source.h"
 #include "templates/workload_list.h"
 
@@ -49,16 +48,15 @@ static gboolean add_line(const char *line, gint64 number, gpointer data, GError 
     return TRUE;
 }
 
-static gboolean add_log(list *l, GError **error) {
+static gboolean add_log(list *l, const GPtrArray *own, GError **error) {
     g_autoptr(at_log) log = at_log_open(l->path, FALSE, error);
     if (!log)
         return FALSE;
-    sqlite3_stmt *rows = at_sql(log,
-                                "SELECT task, workload FROM problems WHERE task != '" AT_REPLAY_TASK
-                                "' UNION SELECT task, workload FROM baselines",
-                                "");
+    sqlite3_stmt *rows = at_sql(
+        log, "SELECT task, workload FROM problems UNION SELECT task, workload FROM baselines", "");
     while (at_sql_row(log, rows))
-        add_once(l, at_sql_text(rows, 0), at_sql_text(rows, 1));
+        if (at_task_find(at_sql_text(rows, 0), own, NULL))
+            add_once(l, at_sql_text(rows, 0), at_sql_text(rows, 1));
     return at_sql_check(log, error);
 }
 
@@ -67,7 +65,7 @@ GPtrArray *at_workloads_read(const char *path, const at_workload_spec *defaults,
     g_autoptr(GString) text = g_string_new(NULL);
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     list l = {path, tally, text, seen};
-    return (at_is_log_file(path) ? add_log(&l, error)
+    return (at_is_log_file(path) ? add_log(&l, defaults->templates, error)
                                  : at_lines_read_file(path, add_line, &l, error))
                ? at_workloads_parse(path, text->str, defaults, error)
                : NULL;

@@ -5,17 +5,17 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { AT_RUNNER_PROTOCOL = 1, AT_RUNNER_ARGUMENTS = 8, AT_RUNNER_RANK = 4 };
+enum { AT_RUNNER_PROTOCOL = 2, AT_RUNNER_ARGUMENTS = 16, AT_RUNNER_RANK = 6 };
 
-enum at_element { AT_ELEMENT_F32, AT_ELEMENT_I8, AT_ELEMENT_I32 };
-enum at_use { AT_USE_INPUT, AT_USE_IGNORED, AT_USE_WEIGHTS, AT_USE_OUTPUT };
+enum at_use { AT_USE_INPUT, AT_USE_IGNORED, AT_USE_WEIGHTS, AT_USE_OUTPUT, AT_USE_UPDATED };
 
 struct at_harness_argument {
     const char *name;
-    enum at_element element;
+    int element; /* an at_type */
     enum at_use use;
     size_t extents[AT_RUNNER_RANK]; /* 0 ends a shorter list */
     double low, high;               /* of its random values */
+    int is_given;                   /* or else its values are sent */
 };
 
 /* A workload, exported as `at_harness`. */
@@ -23,17 +23,20 @@ struct at_harness {
     int count;
     struct at_harness_argument arguments[AT_RUNNER_ARGUMENTS];
     double depth; /* multiply-adds in one call of `reference` */
+    /* One of these: it gives an element of the one output, or writes all results. */
     double (*reference)(const void *const *arguments, size_t index);
+    void (*whole_reference)(void *const *arguments);
 };
 
 /* A compiled configuration, or a family of them that differ in `runtime`. */
 struct at_variant {
     ptrdiff_t *runtime;
     size_t runtime_count;
-    size_t (*workspace_size)(void);
-    size_t (*packed_size)(void); /* NULL without weights */
+    size_t (*workspace_size)(void); /* NULL without a workspace */
+    size_t (*packed_size)(void);    /* NULL without weights */
     void (*pack)(const void *weights, void *packed);
     void (*call)(void *const *arguments, void *workspace);
+    double (*cost)(void); /* of the last call, where less is better; NULL to time it */
 };
 
 #endif

@@ -1,8 +1,9 @@
 /* Judging an output by the reference.
  *
- * A small workload's reference is computed in full. A large one's is computed for a sample that
- * favours the borders. Its other elements are compared with the first output that passed, and
- * wherever two outputs disagree, or a value looks like poison, the reference decides. */
+ * A whole reference, and a small workload's, is computed in full. A large one's is computed for a
+ * sample that favours the borders. Its other elements are compared with the first output that
+ * passed, and wherever two outputs disagree, or a value looks like poison, the reference decides.
+ */
 #pragma once
 
 #include "measure/runner/tensor.h"
@@ -28,6 +29,12 @@ bool checker_start(checker *c);
 
 /* Computes `sample_values` unless they are given already, and spreads them into `expected`. */
 void checker_take_samples(checker *c, bool given);
+
+/* Takes a whole reference's result. A second one must equal the first; replies if it does not. */
+bool checker_take_whole(checker *c, const void *result, bool is_second);
+
+/* Sets `largest`, once there are samples. Replies if one is not finite. */
+bool checker_find_scale(checker *c);
 
 /* Sets `*error` to the largest difference from the reference, as a share of the largest output.
  * Replies if the output is wrong. */

@@ -4,15 +4,16 @@
  * failure's name:
  *
  *   load BYTES                                  then a shared library; replies with its number
+ *   inputs BYTES                                then the arguments that come from files
  *   setup BYTES LIBRARY TOLERANCE COLD ROOM MEMORY   then a reference that is known already, if any
  *   check LIBRARY SYMBOL REPACK THOROUGH VALUE...
  *   time BUDGET_MS CUTOFF_MS
  *
  * Each comes after the seconds that it may take, or 0: behind a launcher, nobody else could end a
- * runner that hangs. bench.h has the replies. "wrong_result" is followed by the error, then like
- * the others by the reason. The runner ends with its input. */
+ * runner that hangs. operands.h and bench.h have the replies. "wrong_result" is followed by the
+ * error, then like the others by the reason. The runner ends with its input. */
 #include "measure/runner/bench.h"
-#include "measure/runner/buffer.h"
+#include "measure/runner/operands.h"
 #include "measure/runner/reply.h"
 #include "measure/runner/system.h"
 #include "templates/cpu.h"
@@ -27,6 +28,7 @@ enum { MAX_LINE = 1 << 14, MAX_LIBRARIES = 512 };
 static FILE *requests;
 static void *libraries[MAX_LIBRARIES];
 static size_t library_count;
+static void *inputs;
 
 static _Noreturn void give_up(const char *reason) {
     (void)fprintf(stderr, "autotune-runner: %s\n", reason);
@@ -74,16 +76,25 @@ static void load(void) {
     libraries[library_count++] = library;
 }
 
+static void take_inputs(void) {
+    free(inputs);
+    inputs = read_payload((size_t)next_number());
+    reply("ok 0");
+}
+
 static void set_up(void) {
     size_t size = (size_t)next_number();
     void *known = read_payload(size);
     const struct at_harness *harness = next_export("at_harness");
     bench_options options;
-    options.tolerance = next_number();
+    double tolerance = next_number();
     options.cold = next_number() != 0;
     options.memory_limit = next_number();
     system_limit_memory(next_number());
-    bench_set_up(harness, options, known, size);
+    bench_set_up(harness, options);
+    operands_set_up(harness, tolerance, inputs, known, size);
+    free(inputs);
+    inputs = NULL;
     free(known);
 }
 
@@ -105,7 +116,11 @@ static void serve(char *line) {
     static const struct {
         const char *name;
         void (*answer)(void);
-    } commands[] = {{"load", load}, {"setup", set_up}, {"check", check}, {"time", time_candidate}};
+    } commands[] = {{"load", load},
+                    {"inputs", take_inputs},
+                    {"setup", set_up},
+                    {"check", check},
+                    {"time", time_candidate}};
     const char *seconds = strtok(line, " \n"), *name = seconds ? strtok(NULL, " \n") : NULL;
     for (size_t i = 0; name && i < sizeof commands / sizeof *commands; i++)
         if (strcmp(name, commands[i].name) == 0) {

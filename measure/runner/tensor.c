@@ -10,23 +10,15 @@ size_t tensor_count(const tensor *t) {
 }
 
 size_t tensor_element_size(const tensor *t) {
-    return t->element == AT_ELEMENT_I8 ? 1 : 4;
+    return at_types[t->element].bytes;
 }
 
 double tensor_get(const tensor *t, const void *data, size_t index) {
-    switch (t->element) {
-    case AT_ELEMENT_I8: return ((const int8_t *)data)[index];
-    case AT_ELEMENT_I32: return ((const int32_t *)data)[index];
-    default: return ((const float *)data)[index];
-    }
+    return at_element_get(t->element, data, index);
 }
 
 void tensor_set(const tensor *t, void *data, size_t index, double value) {
-    switch (t->element) {
-    case AT_ELEMENT_I8: ((int8_t *)data)[index] = (int8_t)value; break;
-    case AT_ELEMENT_I32: ((int32_t *)data)[index] = (int32_t)value; break;
-    default: ((float *)data)[index] = (float)value;
-    }
+    at_element_set(t->element, data, index, value);
 }
 
 /* A counter, put through two rounds of multiplying and folding. */
@@ -40,11 +32,11 @@ uint64_t next_random(uint64_t *state) {
 
 void tensor_fill(const tensor *t, void *data, uint64_t seed) {
     uint64_t state = next_random(&seed);
-    int is_whole = t->element != AT_ELEMENT_F32;
+    int is_whole = at_type_is_whole(t->element);
     double step = (t->high - t->low + is_whole) * 0x1p-32;
     for (size_t i = 0, count = tensor_count(t); i < count; i++) {
         double offset = (double)(uint32_t)(next_random(&state) >> 32) * step;
-        tensor_set(t, data, i, t->low + (is_whole ? (double)(int64_t)offset : offset));
+        tensor_set(t, data, i, t->low + (is_whole ? (double)(uint64_t)offset : offset));
     }
 }
 

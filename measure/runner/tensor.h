@@ -2,6 +2,7 @@
 #pragma once
 
 #include "measure/runner/abi.h"
+#include "templates/element.h"
 
 #include <stdint.h>
 
