@@ -33,19 +33,20 @@ libcore_la_SOURCES = \
 	templates/walk.h templates/workload.c templates/workload.h templates/workload_list.c \
 	templates/workload_list.h measure/builder.c measure/builder.h measure/cache.c \
 	measure/cache.h measure/compiler.c measure/compiler.h measure/connection.c \
-	measure/connection.h measure/cores.c measure/cores.h measure/errand.c measure/errand.h \
-	measure/evaluator.h measure/harness.c measure/harness.h measure/kernel_evaluator.c \
-	measure/kernel_evaluator.h measure/launcher.c measure/launcher.h measure/local_site.c \
-	measure/local_site.h measure/process.c measure/process.h measure/program_evaluator.c \
-	measure/program_evaluator.h measure/program_rig.c measure/program_rig.h \
-	measure/replay_evaluator.c measure/replay_evaluator.h measure/rig.c measure/rig.h \
-	measure/running.c measure/running.h measure/scratch.c measure/scratch.h measure/shadow.c \
-	measure/shadow.h measure/site.h measure/station.c measure/station.h measure/workshop.c \
-	measure/workshop.h db/baseline.c db/baseline.h db/devices.c db/devices.h db/kin.c db/kin.h \
-	db/log.c db/log.h db/lookup.c db/lookup.h db/neighbours.c db/neighbours.h db/program.c \
-	db/program.h db/recorder.c db/recorder.h db/row.c db/row.h db/sql.c db/sql.h db/winner.c \
-	db/winner.h emit/bundle.c emit/bundle.h emit/destination.c emit/destination.h \
-	emit/library.c emit/library.h emit/output.c emit/output.h api/autotune.c
+	measure/connection.h measure/cores.c measure/cores.h measure/docket.c measure/docket.h \
+	measure/errand.c measure/errand.h measure/evaluator.h measure/harness.c measure/harness.h \
+	measure/kernel_evaluator.c measure/kernel_evaluator.h measure/launcher.c \
+	measure/launcher.h measure/local_site.c measure/local_site.h measure/process.c \
+	measure/process.h measure/program_evaluator.c measure/program_evaluator.h \
+	measure/program_rig.c measure/program_rig.h measure/replay_evaluator.c \
+	measure/replay_evaluator.h measure/rig.c measure/rig.h measure/running.c measure/running.h \
+	measure/scratch.c measure/scratch.h measure/shadow.c measure/shadow.h measure/site.h \
+	measure/station.c measure/station.h measure/workshop.c measure/workshop.h db/baseline.c \
+	db/baseline.h db/devices.c db/devices.h db/kin.c db/kin.h db/log.c db/log.h db/lookup.c \
+	db/lookup.h db/neighbours.c db/neighbours.h db/program.c db/program.h db/recorder.c \
+	db/recorder.h db/row.c db/row.h db/sql.c db/sql.h db/winner.c db/winner.h emit/bundle.c \
+	emit/bundle.h emit/destination.c emit/destination.h emit/library.c emit/library.h \
+	emit/output.c emit/output.h api/autotune.c
 nodist_libcore_la_SOURCES = embedded.c
 libcore_la_LIBADD = $(CORE_LIBS)
 

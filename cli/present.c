@@ -83,8 +83,9 @@ void at_print_field(const char *label, const char *format, ...) {
 }
 
 char *at_cost_text(const char *metric, double cost) {
-    return at_make_printable(g_strdup_printf("%.*g %s", at_metric_is_time(metric) ? 4 : 10,
-                                             at_metric_turn(metric, cost), at_metric_unit(metric)));
+    const char *unit = at_metric_unit(metric);
+    return at_make_printable(g_strdup_printf("%.*g%s%s", at_metric_is_time(metric) ? 4 : 10,
+                                             at_metric_turn(metric, cost), *unit ? " " : "", unit));
 }
 
 void at_print_cost(const char *metric, double cost, const char *more, gboolean is_confirmed) {

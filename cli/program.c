@@ -77,21 +77,23 @@ static gboolean find_favourite(at_tuning *tuning, const at_program *program, at_
 static gboolean search(const at_request *request, at_tuning *tuning, const at_program *program,
                        at_site *site, GError **error) {
     at_cores cores;
+    double build_timeout = 0;
     g_autoptr(at_config) favourite = NULL;
-    if (!at_cores_plan(NULL, 0, &cores, error) ||
+    if (!at_read_amount("--build-timeout", request->build_timeout, FALSE, &build_timeout, error) ||
+        !at_cores_plan(NULL, 0, &cores, error) ||
         !find_favourite(tuning, program, &favourite, error))
         return FALSE;
     g_autoptr(at_config) fallback = at_space_declared_default(program->space, NULL);
     g_autoptr(at_evaluator) evaluator = at_program_evaluator_new(
         &(at_program_options){program, site,
                               tuning->parallel ? tuning->parallel : at_cores_usable(&cores),
-                              tuning->timeout, at_campaign_waiter(tuning->campaign)},
+                              tuning->timeout, build_timeout, at_campaign_waiter(tuning->campaign)},
         error);
     g_auto(at_outcome) outcome = {0};
     if (!evaluator ||
         !at_campaign_run(tuning->campaign,
-                         &(at_job){&program->key, NULL, evaluator, fallback, favourite}, &outcome,
-                         1, at_tuning_budget_left(tuning), error))
+                         &(at_job){&program->key, NULL, evaluator, fallback, favourite, &site->cpu},
+                         &outcome, 1, at_tuning_budget_left(tuning), error))
         return FALSE;
     at_progress_finish(&tuning->progress);
     present(request, program, fallback, &outcome);

@@ -60,6 +60,8 @@ static const shared_option options[] = {
      "Knobs and constraints in Kernel Tuner's and KTT's format"},
     {"build", TEXT(AT_TAKES_PROGRAM, build), "COMMAND",
      "Builds the program; {A} stands for a knob's value"},
+    {"build-timeout", TEXT(AT_TAKES_PROGRAM, build_timeout), "SECONDS",
+     "For that (default: --timeout, but at least 10; else 1800)"},
     {"run", TEXT(AT_TAKES_PROGRAM, run), "COMMAND", "Runs it"},
     {"check", TEXT(AT_TAKES_PROGRAM, check), "COMMAND",
      "Reads what that printed, and fails if the result is wrong"},

@@ -24,7 +24,7 @@ typedef struct {
     char *task, *shape, *layout, *dtype, *epilogue, *workloads_file;
     char *threads, *cpus, *cc, *cflags, *cache, *tolerance, *db, *filter, *where;
     char *lab, *tracker, *rpc_key, *launcher, *runner;
-    char *name, *t1, *build, *run, *check, *metric, *unit;
+    char *name, *t1, *build, *build_timeout, *run, *check, *metric, *unit;
     char **targets, **devices, **templates, **inputs, **knobs, **constraints;
     char *const *operands; /* ends with NULL */
     gboolean json, maximize;

@@ -3,6 +3,7 @@
  * ones join in when there is nothing to measure. */
 #include "measure/kernel_evaluator.h"
 
+#include "measure/docket.h"
 #include "measure/harness.h"
 #include "templates/default.h"
 #include "templates/error.h"
@@ -27,12 +28,6 @@ typedef struct {
 } variant;
 
 typedef struct {
-    at_trial *trial;
-    variant *variant;
-    at_errand *errand; /* once it has been posted */
-} pending_trial;
-
-typedef struct {
     at_evaluator base;
     at_station *station;
     const at_problem *problem;
@@ -41,7 +36,7 @@ typedef struct {
     at_build *harness_build; /* while it is needed */
     at_subject subject;
     GHashTable *variants[2]; /* for trials, and as emitted */
-    GQueue pending;
+    at_docket docket;
 } kernel_evaluator;
 
 static void free_variant(gpointer data) {
@@ -114,16 +109,14 @@ static gboolean take_harness(kernel_evaluator *e, GError **error) {
     return TRUE;
 }
 
-/* FALSE if it did not build, which fails the trial. */
-static gboolean enter(const kernel_evaluator *e, at_errand *errand, const variant *v,
-                      at_trial *trial) {
+/* A trial that did not build fails instead. */
+static void enter(const kernel_evaluator *e, at_errand *errand, const variant *v, at_trial *trial) {
     g_autofree char *complaint = v->build->failure ? explain(e, v->build) : NULL;
     if (complaint)
         at_trial_fail(trial, AT_BUILD_ERROR, "%s", complaint);
     else
         at_errand_add(errand, v->build->library, v->symbol,
                       v->as_emitted ? NULL : at_runtime_values(trial->config), v->pack_varies);
-    return !v->build->failure;
 }
 
 static gboolean is_idle(gpointer id, gpointer v, gpointer unused) {
@@ -132,84 +125,65 @@ static gboolean is_idle(gpointer id, gpointer v, gpointer unused) {
 }
 
 static void follow_site(kernel_evaluator *e) {
-    const at_site *site = e->station->options.site;
-    guint builds = BUILDS_PER_CORE * e->station->options.parallel;
-    e->base.width = MAX(builds, site->devices / 2);
-    e->base.devices = site->devices;
-    e->base.lead = at_site_is_remote(site) ? site->backlog + builds : 0;
+    at_docket_size_up(&e->docket, BUILDS_PER_CORE * e->station->options.parallel, &e->base);
 }
 
 static void submit(at_evaluator *self, at_trial *trial) {
     kernel_evaluator *e = (kernel_evaluator *)self;
-    if (g_hash_table_size(e->variants[FALSE]) > MOST_VARIANTS + e->pending.length) {
+    if (g_hash_table_size(e->variants[FALSE]) > MOST_VARIANTS + e->docket.pending.length) {
         g_hash_table_foreach_remove(e->variants[FALSE], is_idle, NULL);
         at_builder_sweep(e->builder);
     }
     request_harness(e);
-    pending_trial *p = g_new(pending_trial, 1);
-    *p = (pending_trial){trial, trial_variant(e, trial->config)};
-    p->variant->trials++;
-    g_queue_push_tail(&e->pending, p);
+    variant *v = trial_variant(e, trial->config);
+    v->trials++;
+    at_docket_add(&e->docket, trial, v);
 }
 
 static void post_what_is_built(kernel_evaluator *e) {
-    at_site *site = e->station->options.site;
-    for (GList *link = e->pending.head; link && e->subject.harness; link = link->next) {
-        pending_trial *p = link->data;
-        if (p->errand || !at_build_is_done(p->variant->build))
+    for (GList *link = e->docket.pending.head; link && e->subject.harness; link = link->next) {
+        at_pending *p = link->data;
+        if (p->errand || !at_build_is_done(((variant *)p->build)->build))
             continue;
         p->errand = at_errand_new(&e->subject, NAN);
-        if (enter(e, p->errand, p->variant, p->trial))
-            site->post(site, p->errand);
-        else
-            p->errand->is_done = TRUE;
+        enter(e, p->errand, p->build, p->trial);
+        at_docket_post(&e->docket, p);
     }
 }
 
-static int is_unfinished(gconstpointer p, gconstpointer unused) {
-    (void)unused;
-    const at_errand *errand = ((const pending_trial *)p)->errand;
-    return !errand || !errand->is_done;
-}
-
-static at_trial *take_out(kernel_evaluator *e, GList *link) {
-    g_autofree pending_trial *p = link->data;
-    g_queue_delete_link(&e->pending, link);
-    p->variant->trials--;
-    if (p->errand && !p->errand->is_done)
-        e->station->options.site->withdraw(e->station->options.site, p->errand);
-    g_clear_pointer(&p->errand, at_errand_free);
-    return p->trial;
+static at_trial *take_out(kernel_evaluator *e, at_pending *p) {
+    ((variant *)p->build)->trials--;
+    return at_docket_take(&e->docket, p);
 }
 
 static at_trial *collect(at_evaluator *self, double best, GError **error) {
     kernel_evaluator *e = (kernel_evaluator *)self;
     e->subject.cutoff_ms =
         isnan(best) || !at_metric_is_time(e->problem->key.metric) ? INFINITY : cutoff_factor * best;
-    GList *finished = NULL;
-    while (!finished) {
+    at_pending *p = NULL;
+    while (!p) {
         if (!at_builder_advance(e->builder, error) || !take_harness(e, error))
             return NULL;
         post_what_is_built(e);
         if (!at_station_attend(e->station, error))
             return NULL;
-        finished = g_queue_find_custom(&e->pending, NULL, is_unfinished);
-        if (!finished && !at_station_wait(e->station, error))
+        p = at_docket_find_done(&e->docket);
+        if (!p && !at_station_wait(e->station, error))
             return NULL;
     }
-    const pending_trial *p = finished->data;
     if (p->errand->entrants->len)
         p->trial->cost = at_entrant_report(at_errand_entrant(p->errand, 0), p->trial);
-    p->trial->build_seconds = p->variant->build->seconds / e->station->options.parallel;
-    p->variant->build->seconds = 0; /* the first trial of a build pays for it */
+    at_build *build = ((variant *)p->build)->build;
+    p->trial->build_seconds = build->seconds / e->station->options.parallel;
+    build->seconds = 0; /* the first trial of a build pays for it */
     follow_site(e);
-    return take_out(e, finished);
+    return take_out(e, p);
 }
 
 static void abandon(at_evaluator *self) {
     kernel_evaluator *e = (kernel_evaluator *)self;
-    while (e->pending.head)
-        at_trial_free(take_out(e, e->pending.head));
+    while (e->docket.pending.head)
+        at_trial_free(take_out(e, e->docket.pending.head->data));
     for (int kind = 0; kind < 2; kind++)
         g_hash_table_remove_all(e->variants[kind]);
     release_harness(e);
@@ -299,7 +273,8 @@ at_evaluator *at_kernel_evaluator_new(at_station *station, const at_problem *pro
                             problem,
                             station->builder,
                             harness,
-                            .subject = at_station_subject(station)};
+                            .subject = at_station_subject(station),
+                            .docket = {station->options.site}};
     e->subject.bytes = at_signature_bytes(&workload->signature);
     e->subject.tolerance = problem->key.tolerance;
     e->subject.inputs = workload->inputs ? g_bytes_ref(workload->inputs) : NULL;

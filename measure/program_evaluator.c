@@ -2,23 +2,20 @@
  * the files that its commands name. */
 #include "measure/program_evaluator.h"
 
+#include "measure/docket.h"
 #include "measure/workshop.h"
 #include "templates/error.h"
 #include "templates/metric.h"
 
 #include <stdlib.h>
 
-/* With no --timeout: for a build, and for a run until one has worked. After that, a run may take so
- * many times as long as that one. */
-static const double build_timeout = 1800, first_timeout = 600, least_timeout = 10,
-                    timeout_factor = 20;
+/* Seconds, where none are given. Once a run has worked, the next may take so many times as long:
+ * as that first one if time is the cost, else as the longest, since a slow run may then be the
+ * best. */
+static const double build_timeout = 1800, first_timeout = 600, timeout_factor = 20;
+static const double least_timeout = 10, least_untimed_timeout = 60;
 
 enum { MOST_FILES = 1000, MOST_DEPTH = 16 };
-
-typedef struct {
-    at_trial *trial;
-    at_errand *errand; /* once it has been built */
-} pending_trial;
 
 typedef struct {
     at_evaluator base;
@@ -26,8 +23,8 @@ typedef struct {
     at_scratch *scratch;
     at_workshop *workshop;
     at_subject subject;
-    gboolean knows_timeout;
-    GQueue pending;
+    double usual_seconds; /* of a run; 0 until one has worked */
+    at_docket docket;
 } program_evaluator;
 
 static gboolean add_file(at_product *product, const char *name, int depth, GHashTable *files,
@@ -86,36 +83,31 @@ static gboolean enter(program_evaluator *e, at_errand *errand, at_product *produ
 
 static double take_result(program_evaluator *e, const at_entrant *entrant, at_trial *trial) {
     double cost = at_entrant_report(entrant, trial);
-    if (trial->status == AT_OK && !e->knows_timeout)
-        e->subject.timeout = MAX(least_timeout, timeout_factor * trial->run_seconds);
-    e->knows_timeout |= trial->status == AT_OK;
+    gboolean is_timed = !e->subject.pattern;
+    if (trial->status == AT_OK && !e->options.timeout && !(is_timed && e->usual_seconds)) {
+        e->usual_seconds = MAX(e->usual_seconds, trial->run_seconds);
+        e->subject.timeout = MAX(is_timed ? least_timeout : least_untimed_timeout,
+                                 timeout_factor * e->usual_seconds);
+    }
     return at_metric_turn(e->options.program->key.metric, cost);
 }
 
 static void follow_site(program_evaluator *e) {
-    const at_site *site = e->options.site;
-    guint builds = e->options.program->build_knobs && !at_workshop_is_shared(e->workshop)
-                       ? e->options.parallel
-                       : 1;
-    e->base.width = MAX(builds, site->devices / 2);
-    e->base.devices = site->devices;
-    e->base.lead = at_site_is_remote(site) ? site->backlog + builds : 0;
+    gboolean has_builds = e->options.program->build_knobs && !at_workshop_is_shared(e->workshop);
+    at_docket_size_up(&e->docket, has_builds ? e->options.parallel : 1, &e->base);
 }
 
 static void submit(at_evaluator *self, at_trial *trial) {
-    g_queue_push_tail(&((program_evaluator *)self)->pending,
-                      g_memdup2(&(pending_trial){trial}, sizeof(pending_trial)));
+    at_docket_add(&((program_evaluator *)self)->docket, trial, NULL);
 }
 
-static gboolean post(program_evaluator *e, pending_trial *p, at_product *product, GError **error) {
+static gboolean post(program_evaluator *e, at_pending *p, at_product *product, GError **error) {
     p->errand = at_errand_new(&e->subject, NAN);
     p->trial->build_seconds = product->seconds;
     product->seconds = 0; /* the first trial of a build pays for it */
     if (!enter(e, p->errand, product, p->trial, error))
         return FALSE;
-    p->errand->is_done = !p->errand->entrants->len;
-    if (!p->errand->is_done)
-        e->options.site->post(e->options.site, p->errand);
+    at_docket_post(&e->docket, p);
     return TRUE;
 }
 
@@ -123,33 +115,18 @@ static gboolean post(program_evaluator *e, pending_trial *p, at_product *product
 static gboolean post_what_is_built(program_evaluator *e, GError **error) {
     gboolean is_remote = at_site_is_remote(e->options.site);
     at_product *product = NULL;
-    for (GList *link = e->pending.head; link; link = link->next) {
-        pending_trial *p = link->data;
+    for (GList *link = e->docket.pending.head; link; link = link->next) {
+        at_pending *p = link->data;
         if (!p->errand && (!at_workshop_request(e->workshop, p->trial->config, &product, error) ||
                            (product && is_remote && !post(e, p, product, error))))
             return FALSE;
         if (!is_remote && at_workshop_is_shared(e->workshop))
             break;
     }
-    pending_trial *first = g_queue_peek_head(&e->pending);
+    at_pending *first = g_queue_peek_head(&e->docket.pending);
     return is_remote || first->errand || at_workshop_is_busy(e->workshop) ||
            (at_workshop_request(e->workshop, first->trial->config, &product, error) &&
             (!product || post(e, first, product, error)));
-}
-
-static int is_unfinished(gconstpointer p, gconstpointer unused) {
-    (void)unused;
-    const at_errand *errand = ((const pending_trial *)p)->errand;
-    return !errand || !errand->is_done;
-}
-
-static at_trial *take_out(program_evaluator *e, GList *link) {
-    g_autofree pending_trial *p = link->data;
-    g_queue_delete_link(&e->pending, link);
-    if (p->errand && !p->errand->is_done)
-        e->options.site->withdraw(e->options.site, p->errand);
-    g_clear_pointer(&p->errand, at_errand_free);
-    return p->trial;
 }
 
 static gboolean wait_for_news(program_evaluator *e, GError **error) {
@@ -159,25 +136,24 @@ static gboolean wait_for_news(program_evaluator *e, GError **error) {
 static at_trial *collect(at_evaluator *self, double best, GError **error) {
     (void)best;
     program_evaluator *e = (program_evaluator *)self;
-    GList *finished = NULL;
-    while (!finished) {
+    at_pending *p = NULL;
+    while (!p) {
         if (!post_what_is_built(e, error) || !e->options.site->attend(e->options.site, error))
             return NULL;
-        finished = g_queue_find_custom(&e->pending, NULL, is_unfinished);
-        if (!finished && !wait_for_news(e, error))
+        p = at_docket_find_done(&e->docket);
+        if (!p && !wait_for_news(e, error))
             return NULL;
     }
-    const pending_trial *p = finished->data;
     if (p->errand->entrants->len)
         p->trial->cost = take_result(e, at_errand_entrant(p->errand, 0), p->trial);
     follow_site(e);
-    return take_out(e, finished);
+    return at_docket_take(&e->docket, p);
 }
 
 static void abandon(at_evaluator *self) {
     program_evaluator *e = (program_evaluator *)self;
-    while (e->pending.head)
-        at_trial_free(take_out(e, e->pending.head));
+    while (e->docket.pending.head)
+        at_trial_free(at_docket_take(&e->docket, e->docket.pending.head->data));
     at_workshop_stop(e->workshop);
     e->options.site->rest(e->options.site);
 }
@@ -245,12 +221,13 @@ at_evaluator *at_program_evaluator_new(const at_program_options *options, GError
         *options,
         scratch,
         at_workshop_new(options->program, scratch, options->parallel,
-                        options->timeout > 0 ? MAX(options->timeout, least_timeout)
-                                             : build_timeout),
+                        options->build_timeout > 0 ? options->build_timeout
+                        : options->timeout > 0     ? MAX(options->timeout, least_timeout)
+                                                   : build_timeout),
         {g_uuid_string_random(), .timeout = options->timeout > 0 ? options->timeout : first_timeout,
          .cutoff_ms = INFINITY, .threads = 1, .is_program = TRUE,
          .pattern = g_strdup(options->program->pattern)},
-        options->timeout > 0};
+        .docket = {options->site}};
     follow_site(e);
     return &e->base;
 }

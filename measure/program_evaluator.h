@@ -9,8 +9,9 @@
 typedef struct {
     const at_program *program;
     at_site *site;
-    guint parallel; /* builds at once */
-    double timeout; /* seconds for one run; 0 goes by the runs so far */
+    guint parallel;       /* builds at once */
+    double timeout;       /* seconds for one run; 0 goes by the runs so far */
+    double build_timeout; /* 0 goes by that */
     at_waiter waiter;
 } at_program_options;
 

@@ -101,6 +101,7 @@ gboolean at_program_measure(const at_launch *launch, at_scratch *scratch, const 
     g_auto(GStrv) environment = launch->is_confined ? at_launch_environment(launch) : NULL;
     at_command_options how = {
         "the run",
+        "--timeout",
         {(const char *const *)call->run, environment, launch->cpus ? &cores.measuring : NULL,
          .folder = unpacked ? unpacked : call->folder, .most_memory = launch->most_memory},
         call->variables,

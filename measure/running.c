@@ -19,7 +19,8 @@ at_running *at_running_start(at_scratch *scratch, const at_command_options *opti
     how.is_marked = TRUE;
     g_autoptr(GError) problem = NULL;
     at_running *r = g_new(at_running, 1);
-    *r = (at_running){options->step, NULL, at_stopwatch_start(), options->timeout};
+    *r = (at_running){options->step, options->timeout_option, NULL, at_stopwatch_start(),
+                      options->timeout};
     r->process = at_process_start(scratch, &how, &problem);
     if (problem) {
         r->status = AT_RUN_ERROR;
@@ -51,7 +52,8 @@ gboolean at_running_poll(at_running *r) {
         reason = g_strdup_printf("was stopped after %d MiB of output", MOST_OUTPUT >> 20);
     } else if (!has_ended && r->seconds > r->timeout) {
         r->status = AT_TIMEOUT;
-        reason = g_strdup_printf("was stopped after %.3g s (see --timeout)", r->timeout);
+        reason =
+            g_strdup_printf("was stopped after %.3g s (see %s)", r->timeout, r->timeout_option);
     } else if (has_ended && r->process->status) {
         g_autofree char *end = at_process_describe_end(r->process);
         r->status = WIFSIGNALED(r->process->status) ? AT_CRASH : AT_RUN_ERROR;

@@ -5,14 +5,14 @@
 #include "templates/trial.h"
 
 typedef struct {
-    const char *step; /* for messages: "the build" */
+    const char *step, *timeout_option; /* for messages: "the run", "--timeout" */
     at_process_options process;
     char *const *variables; /* NAME=VALUE, on top of its environment */
     double timeout;
 } at_command_options;
 
 typedef struct {
-    const char *step;
+    const char *step, *timeout_option;
     at_process *process; /* NULL if it could not be started */
     at_stopwatch watch;
     double timeout, seconds;

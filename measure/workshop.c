@@ -99,9 +99,11 @@ static gboolean start_build(at_workshop *w, at_product *p, const at_config *conf
         g_hash_table_insert(p->stamps, path, at_file_stamp(path));
     }
     p->running = at_running_start(
-        w->scratch,
-        &(at_command_options){
-            "the build", {(const char *const *)words, .folder = p->folder}, variables, w->timeout});
+        w->scratch, &(at_command_options){"the build",
+                                          "--build-timeout",
+                                          {(const char *const *)words, .folder = p->folder},
+                                          variables,
+                                          w->timeout});
     return TRUE;
 }
 

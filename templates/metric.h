@@ -22,8 +22,12 @@ static inline const char *at_metric_reported(const char *unit, gboolean is_maxim
     return g_intern_string(metric);
 }
 
+/* Stands for a unit that has no name. */
+#define AT_BARE_COST "cost"
+
 static inline const char *at_metric_unit(const char *metric) {
-    return at_metric_is_reported(metric) ? metric + strlen("min ") : "ms";
+    const char *unit = at_metric_is_reported(metric) ? metric + strlen("min ") : "ms";
+    return strcmp(unit, AT_BARE_COST) == 0 ? "" : unit;
 }
 
 /* From a cost as it is kept to the one that users know, and back. */

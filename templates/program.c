@@ -65,6 +65,9 @@ char **at_program_variables(const at_program *program, at_step step, const at_co
         if (step != AT_BUILD || program->build_knobs >> i & 1)
             g_strv_builder_add(variables, text->str);
     }
+    /* To make, what was built with other values looks up to date. */
+    if (step == AT_BUILD && program->build_knobs)
+        g_strv_builder_add(variables, "MAKEFLAGS=-B");
     return g_strv_builder_end(variables);
 }
 
@@ -241,9 +244,9 @@ at_program *at_program_new(const at_program_spec *spec, at_space *space, GError 
                       "",
                       "",
                       "",
-                      spec->pattern
-                          ? at_metric_reported(spec->unit ? spec->unit : "cost", spec->is_maximized)
-                          : AT_TIME,
+                      spec->pattern ? at_metric_reported(spec->unit ? spec->unit : AT_BARE_COST,
+                                                         spec->is_maximized)
+                                    : AT_TIME,
                       .spaces = p->spaces};
     return g_steal_pointer(&p);
 }

@@ -32,7 +32,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(at_program, at_program_free)
 /* A step's words, with the values in place; NULL if there is no such step. */
 char **at_program_command(const at_program *program, at_step step, const at_config *config);
 
-/* NAME=VALUE for each knob that the step may see. */
+/* NAME=VALUE for each knob that the step may see, and what else it needs. */
 char **at_program_variables(const at_program *program, at_step step, const at_config *config);
 
 /* Adds to the set `paths` all in the words that might name a file. `words` may be NULL. */

@@ -96,6 +96,12 @@ TEST(program, builds_stay_apart_and_are_not_repeated) {
             "--json | grep '\"failed\": 0'");
 }
 
+TEST(program, make_does_not_keep_an_old_product) {
+    write_file("Makefile", "made: source\n\techo echo cost $(A)'$$B' >made\n");
+    succeed("touch source; make A=9");
+    expect_own_builds("--build make --run 'sh made'");
+}
+
 TEST(program, each_fault_is_typed_and_shows_the_output) {
     write_file("run.sh",
                "case $A in\n"
@@ -131,6 +137,9 @@ TEST(program, each_fault_is_typed_and_shows_the_output) {
                          expected[i][0])),
             expected[i][1]);
     succeed("! grep -q sleep /proc/$(cat stray)/cmdline");
+    assert_contains(
+        shell("autotune --knob A=1 --build 'sleep 987' --build-timeout 0.1 --run true")->err,
+        "the build was stopped after 0.1 s");
     run = shell("autotune --knob A=1,2 --build ./missing --run true");
     assert_contains(run->err, "the build did not start");
     g_assert_cmpint(run->status, ==, 1);

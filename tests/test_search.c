@@ -1,4 +1,5 @@
 /* The search on formulas for costs: no template, compiler or log takes part. */
+#include "templates/precedent.h"
 #include "tests/suite.h"
 #include "tuner/budget.h"
 #include "tuner/ids.h"
@@ -152,6 +153,18 @@ TEST(search, every_strategy_covers_a_space_once) {
     }
 }
 
+static double wide_bowl(const guint32 *choices) {
+    return pow(choices[0] - 333.0, 2) + pow(choices[1] - 77.0, 2) - 1e6;
+}
+
+TEST(search, the_model_takes_the_last_steps_along_a_long_knob) {
+    for (guint32 seed = 0; seed < 4; seed++)
+        g_assert_cmpfloat(
+            run((experiment){"model", "knob A 0..999\nknob B 0..999", wide_bowl, trials(-1), seed})
+                .best,
+            ==, -1e6);
+}
+
 TEST(search, edge_cases_end_cleanly) {
     for (const at_strategy *const *s = at_strategies; *s; s++) {
         g_assert_cmpint(run((experiment){(*s)->name, small, flat, trials(0)}).trials, ==, 0);
@@ -225,6 +238,23 @@ TEST(search, a_budget_goes_where_the_sum_gains_most) {
     run_together(all, G_N_ELEMENTS(all));
     for (guint i = 0; i < G_N_ELEMENTS(all); i++)
         g_assert_cmpint(all[i].trials, ==, 1);
+}
+
+TEST(search, a_budget_goes_where_a_neighbour_gained) {
+    experiment all[] = {{"random", large, flat, trials(200)}, {"random", large, flat, trials(200)}};
+    table tables[2];
+    at_claim claims[2];
+    for (guint i = 0; i < 2; i++) {
+        claims[i] = start(&all[i], &tables[i]);
+        GArray *precedents = g_array_new(FALSE, FALSE, sizeof(at_precedent));
+        at_search_advise(
+            claims[i].search,
+            g_array_append_vals(precedents, &(at_precedent){.rank = 1, .headroom = 0.2 * i}, 1));
+    }
+    g_assert_true(at_budget_spend(trials(200), claims, 2, NULL));
+    for (guint i = 0; i < 2; i++)
+        finish(claims[i].search, &tables[i]);
+    g_assert_cmpint(all[1].trials, >, 4 * all[0].trials);
 }
 
 TEST(search, it_stops_by_itself) {

@@ -126,7 +126,7 @@ static gboolean resume(entry *e, GError **error) {
     const at_campaign_options *options = &e->campaign->options;
     if (!e->campaign->log)
         return TRUE;
-    const at_cpu *cpu = e->job->problem ? &e->job->problem->setting.cpu : NULL;
+    const at_cpu *cpu = e->job->cpu;
     g_autofree char *cpu_target =
         cpu ? at_target_text(&(at_target){cpu->arch, cpu->features}) : NULL;
     at_run_info info = options->info;

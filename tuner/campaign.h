@@ -45,6 +45,7 @@ typedef struct {
     const at_problem *problem; /* the one with this key, if it has one */
     at_evaluator *evaluator;
     const at_config *default_config, *favourite; /* each may be NULL */
+    const at_cpu *cpu;                           /* the one that measures, if any does */
 } at_job;
 
 typedef struct {

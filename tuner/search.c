@@ -297,7 +297,7 @@ gboolean at_search_confirm(at_search *s, GPtrArray *finalists, GError **error) {
     }
     at_trial *pair[] = {winner, s->default_trial};
     count = s->default_trial && s->default_trial != winner ? 2 : 1;
-    if (winner && !hold_heat(s, pair, count, seconds / 2, &winner, error))
+    if (winner && finalists->len > 1 && !hold_heat(s, pair, count, seconds / 2, &winner, error))
         return FALSE;
     s->standing.best = winner;
     s->standing.seconds += at_seconds() - start;

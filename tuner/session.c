@@ -51,10 +51,11 @@ static gboolean join(const at_session *s, group *g, const at_workload *workload,
     m->evaluator =
         m->default_config ? at_kernel_evaluator_new(s->station, m->problem, error) : NULL;
     if (m->evaluator)
-        g->jobs[g->count - 1] = (at_job){
-            &m->problem->key, m->problem, m->evaluator, m->default_config,
-            /* Other shapes' records come in as precedents. */
-            m->known->differences >> AT_PART_WORKLOAD & 1 ? NULL : m->known->trial->config};
+        g->jobs[g->count - 1] =
+            (at_job){&m->problem->key, m->problem, m->evaluator, m->default_config,
+                     /* Other shapes' records come in as precedents. */
+                     m->known->differences >> AT_PART_WORKLOAD & 1 ? NULL : m->known->trial->config,
+                     &m->problem->setting.cpu};
     return m->evaluator != NULL;
 }
 

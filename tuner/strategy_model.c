@@ -11,11 +11,18 @@ enum { NEIGHBOURS = 40, SETTINGS = 24, MOST_PER_BUILD = 10 };
 /* Under a budget of trials, it should reach at least this many builds. */
 enum { BUILDS_WANTED = 50 };
 
+/* The model is too smooth to see the last steps along a knob of many values. After so many trials
+ * with no new best, they are taken one by one. */
+enum { STALLED_TRIALS = 100 };
+
 typedef struct {
     at_field *field;
     GPtrArray *surrogates; /* one for each space */
     at_yardstick yardstick;
     GArray *precedents; /* those that the surrogates have heard of */
+    at_config *best;
+    guint trials_since_best;
+    gboolean has_stalled;
 } model;
 
 /* The choices of one round. */
@@ -38,6 +45,7 @@ static void finish(void *state) {
     model *m = state;
     g_ptr_array_unref(m->surrogates);
     g_array_unref(m->precedents);
+    g_free(m->best);
     g_free(m);
 }
 
@@ -46,6 +54,12 @@ static void learn(void *state, const at_config *config, double loss) {
     at_surrogate *surrogate =
         g_ptr_array_index(m->surrogates, at_ledger_space_of(m->field->ledger, config));
     at_archive_add(at_surrogate_archive(surrogate), config, loss, m->field->rand);
+    if (loss < m->yardstick.best) {
+        g_free(m->best);
+        m->best = at_config_copy(config);
+        m->trials_since_best = 0;
+    }
+    m->has_stalled |= m->best && m->trials_since_best++ >= STALLED_TRIALS;
     at_yardstick_learn(&m->yardstick, config, loss);
 }
 
@@ -151,6 +165,17 @@ static gboolean heed_precedents(model *m) {
     return m->precedents->len > 0;
 }
 
+static void propose_next_values(const model *m) {
+    for (guint i = 0; i < 2 * m->best->space->knobs->len; i++) {
+        const at_knob *knob = at_space_knob(m->best->space, i / 2);
+        g_autoptr(at_config) next = at_config_copy(m->best);
+        next->choices[i / 2] += i % 2 ? 1 : -1;
+        if (at_knob_is_numeric(knob) && next->choices[i / 2] < knob->values->len &&
+            at_config_is_valid(next))
+            at_field_propose(m->field, g_steal_pointer(&next));
+    }
+}
+
 static void propose(void *state, at_field *field) {
     model *m = state;
     /* Until something has worked, there is nothing to model. */
@@ -169,6 +194,8 @@ static void propose(void *state, at_field *field) {
         nominate(&b, i, 0);
     }
     fill_round(&b, has_news);
+    if (m->has_stalled)
+        propose_next_values(m);
 }
 
 const at_strategy at_strategy_model = {"model", start, propose, learn, finish};
