@@ -75,6 +75,10 @@ static gboolean follow_include(inquiry *in, const at_line *line, GError **error)
         return count_file(in, beside, error);
     const char *folder = find_in(in->includes, name);
     g_autofree char *path = folder ? within(folder, name) : NULL;
+    /* In quotes, the compiler also finds it beside the emitted file. */
+    if (folder == in->folder && line->file == in->template->main->path &&
+        start[strlen(name) + 1] == '>')
+        line->text[start - line->text] = line->text[start - line->text + strlen(name) + 1] = '"';
     if (folder == in->folder)
         add_flag(in->template->flags, g_strconcat("-I", folder, NULL));
     return !path || count_file(in, path, error);

@@ -208,7 +208,8 @@ TEST(own, the_examples_tune_and_build) {
                 "-Wno-unused-command-line-argument $(autotune best %s --get cflags)",
                 options, options);
     }
-    assert_contains(read_file("k.c"), "#include <accelerator.h>");
+    assert_contains(read_file("k.c"), "#include \"accelerator.h\"");
+    succeed("cp %s . && cc -c k.c", source_path("examples/accelerator/accelerator.h"));
     g_assert_cmpfloat(2 * json_number_at(run, "cost"), <, json_number_at(run, "default_cost"));
     run = succeed("%s --db \"$PWD/autotune.db\" --trials 3 --json",
                   source_path("examples/flags/tune.sh"))
