@@ -11,22 +11,25 @@ include_HEADERS = include/autotune.h
 noinst_LTLIBRARIES = libcore.la libtools.la
 
 libcore_la_SOURCES = \
-	templates/calibration.h templates/config.c templates/config.h templates/convolution.h \
-	templates/count.c templates/count.h templates/cpu.c templates/cpu.h templates/cpu_names.c \
-	templates/cpu_names.h templates/cpu_probe.h templates/default.c templates/default.h \
-	templates/element.h templates/embedded.h templates/error.c templates/error.h \
-	templates/expr.h templates/expr_eval.c templates/expr_parse.c templates/expr_tree.h \
-	templates/key.h templates/knob.c templates/knob.h templates/list.c templates/list.h \
-	templates/listing.c templates/listing.h templates/loops.c templates/loops.h \
-	templates/loose_space.c templates/loose_space.h templates/metric.h templates/needs.c \
-	templates/needs.h templates/npy.c templates/npy.h templates/outline.c templates/outline.h \
-	templates/own_task.c templates/own_task.h templates/precedent.h templates/preprocess.c \
-	templates/preprocess.h templates/problem.c templates/problem.h templates/program.c \
-	templates/program.h templates/recording.c templates/recording.h templates/render.c \
-	templates/render.h templates/scope.c templates/scope.h templates/shape.c templates/shape.h \
-	templates/signature.c templates/signature.h templates/sketch.c templates/sketch.h \
-	templates/source.c templates/source.h templates/space.c templates/space.h templates/t1.c \
-	templates/t1.h templates/target.c templates/target.h templates/task.c templates/task.h \
+	host/channel.h host/child.h host/files.h host/machine.h host/terminal.h \
+	host/linux/machine.c host/posix/channel.c host/posix/child.c host/posix/files.c \
+	host/posix/terminal.c templates/calibration.h templates/config.c templates/config.h \
+	templates/convolution.h templates/count.c templates/count.h templates/cpu.c \
+	templates/cpu.h templates/cpu_names.c templates/cpu_names.h templates/cpu_probe.h \
+	templates/default.c templates/default.h templates/element.h templates/embedded.h \
+	templates/error.c templates/error.h templates/expr.h templates/expr_eval.c \
+	templates/expr_parse.c templates/expr_tree.h templates/key.h templates/knob.c \
+	templates/knob.h templates/list.c templates/list.h templates/listing.c templates/listing.h \
+	templates/loops.c templates/loops.h templates/loose_space.c templates/loose_space.h \
+	templates/metric.h templates/needs.c templates/needs.h templates/npy.c templates/npy.h \
+	templates/outline.c templates/outline.h templates/own_task.c templates/own_task.h \
+	templates/precedent.h templates/preprocess.c templates/preprocess.h templates/problem.c \
+	templates/problem.h templates/program.c templates/program.h templates/recording.c \
+	templates/recording.h templates/render.c templates/render.h templates/scope.c \
+	templates/scope.h templates/shape.c templates/shape.h templates/signature.c \
+	templates/signature.h templates/sketch.c templates/sketch.h templates/source.c \
+	templates/source.h templates/space.c templates/space.h templates/t1.c templates/t1.h \
+	templates/target.c templates/target.h templates/task.c templates/task.h \
 	templates/task_batch_matmul.c templates/task_conv2d.c templates/task_dense.c \
 	templates/template.c templates/template.h templates/token.c templates/token.h \
 	templates/trial.c templates/trial.h templates/value.c templates/value.h templates/walk.c \
@@ -78,10 +81,10 @@ libautotune_la_LDFLAGS = -version-info 0:0:0 -no-undefined -export-symbols-regex
 
 autotune_SOURCES = \
 	cli/best.c cli/command.h cli/emit.c cli/export.c cli/findings.c cli/findings.h cli/hub.c \
-	cli/import.c cli/interrupt.c cli/interrupt.h cli/lab.h cli/log.c cli/main.c cli/new.c \
-	cli/present.c cli/present.h cli/program.c cli/program.h cli/progress.c cli/progress.h \
-	cli/replay.c cli/report.c cli/request.c cli/request.h cli/site.c cli/site.h cli/space.c \
-	cli/table.c cli/table.h cli/tasks.c cli/tune.c cli/tuning.c cli/tuning.h cli/verify.c
+	cli/import.c cli/lab.h cli/log.c cli/main.c cli/new.c cli/present.c cli/present.h \
+	cli/program.c cli/program.h cli/progress.c cli/progress.h cli/replay.c cli/report.c \
+	cli/request.c cli/request.h cli/site.c cli/site.h cli/space.c cli/table.c cli/table.h \
+	cli/tasks.c cli/tune.c cli/tuning.c cli/tuning.h cli/verify.c
 autotune_LDADD = libtools.la libcore.la
 
 rpc_sources = \

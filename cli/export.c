@@ -1,10 +1,10 @@
 #include "db/exchange/export.h"
 #include "cli/command.h"
 #include "cli/present.h"
+#include "host/files.h"
 #include "templates/error.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <glib/gstdio.h>
 
 static struct {
@@ -27,9 +27,7 @@ static gboolean export_to(const char *path, at_log *log, const at_format *format
         g_file_test(path, G_FILE_TEST_IS_SYMLINK) ||
         (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR));
     g_autofree char *partial = g_strconcat(path, is_special ? "" : ".XXXXXX", NULL);
-    FILE *file = is_special ? g_fopen(path, "we") : NULL;
-    int descriptor = is_special ? -1 : g_mkstemp_full(partial, O_WRONLY, 0666);
-    file = descriptor >= 0 ? fdopen(descriptor, "w") : file;
+    FILE *file = is_special ? g_fopen(path, "we") : at_host_create_unique(partial);
     if (!file)
         return at_refuse(error, "cannot write %s: %s", path, g_strerror(errno));
     gboolean is_written = at_export(log, format, file, count, error);

@@ -2,17 +2,17 @@
 #include "db/exchange/import.h"
 #include "cli/command.h"
 #include "cli/present.h"
+#include "host/files.h"
 #include "templates/error.h"
 
 #include <errno.h>
-#include <unistd.h>
 
 static gboolean run(at_request *request, GError **error) {
     if (!*request->operands)
         return at_refuse(error,
                          "name the files to take records from; --db names the log that gets them");
     for (char *const *path = request->operands; *path; path++)
-        if (strcmp(*path, "-") != 0 && access(*path, R_OK) != 0)
+        if (strcmp(*path, "-") != 0 && !at_host_can_read(*path))
             return at_refuse(error, "cannot read %s: %s", *path, g_strerror(errno));
     const char *log_path = at_log_path(request->db, NULL);
     g_autoptr(at_log) log = at_log_open(log_path, TRUE, error);

@@ -1,10 +1,10 @@
 #include "cli/command.h"
 #include "cli/present.h"
+#include "host/terminal.h"
 #include "templates/error.h"
 
 #include <errno.h>
 #include <locale.h>
-#include <signal.h>
 #include <sqlite3.h>
 #include <stdio.h>
 
@@ -74,7 +74,7 @@ static gboolean run(int argc, char **argv, GError **error) {
 
 int main(int argc, char **argv) {
     (void)setlocale(LC_CTYPE, "");
-    (void)signal(SIGXFSZ, SIG_IGN); /* a limit on file sizes is then an error like a full disk */
+    at_host_survive_file_limits();
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0); /* its counting takes a lock for each allocation */
     g_autoptr(GError) error = NULL;
     if (run(argc, argv, &error) && (fflush(stdout) != 0 || ferror(stdout)))

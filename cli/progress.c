@@ -1,17 +1,16 @@
 #include "cli/progress.h"
 
 #include "cli/present.h"
+#include "host/terminal.h"
 #include "measure/process.h"
 
 #include <stdio.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
 
 static const double live_interval = 0.1, plain_interval = 2;
 static const char erase_line[] = "\r\033[K";
 
 static gboolean is_terminal(void) {
-    return isatty(STDERR_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
+    return at_host_terminal_columns() && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
 }
 
 void at_progress_start(at_progress *progress, guint workloads) {
@@ -38,9 +37,8 @@ void at_progress_show(at_progress *progress, const at_overview *overview) {
                                cost ? " in all" : "");
     else if (overview->best && cost)
         g_string_append_printf(line, "  best %s (%s)", cost, overview->best->config->space->name);
-    struct winsize window;
-    if (progress->is_live && ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col)
-        g_string_truncate(line, window.ws_col - 1U);
+    if (progress->is_live)
+        g_string_truncate(line, at_host_terminal_columns() - 1);
     (void)fprintf(stderr, "%s%s%s", progress->is_live ? erase_line : "", line->str,
                   progress->is_live ? "" : "\n");
 }

@@ -5,7 +5,7 @@
 
 gboolean at_request_read_device(const at_request *request, at_waiter waiter,
                                 at_local_options *options, GError **error) {
-    g_autofree char *self = g_file_read_link("/proc/self/exe", error);
+    g_autofree char *self = at_host_own_path(error);
     if (!self)
         return FALSE;
     g_autofree char *folder = g_path_get_dirname(self);

@@ -1,8 +1,8 @@
 #include "cli/tuning.h"
 
 #include "cli/command.h"
-#include "cli/interrupt.h"
 #include "cli/present.h"
+#include "host/terminal.h"
 #include "templates/error.h"
 #include "templates/metric.h"
 
@@ -49,7 +49,7 @@ gboolean at_tuning_start(at_tuning *t, const char *log_path, at_run_info info, G
                        &t->budget.early_stopping, error) ||
         !at_read_count("--seed", given.seed, 0, G_MAXUINT32, &seed, error) ||
         !at_read_amount("--timeout", given.timeout, FALSE, &t->timeout, error) ||
-        !at_read_count("--parallel", given.parallel, 1, CPU_SETSIZE, &parallel, error))
+        !at_read_count("--parallel", given.parallel, 1, AT_MAX_CORES, &parallel, error))
         return FALSE;
     t->parallel = (int)parallel;
     at_progress_start(&t->progress, 1);

@@ -1,11 +1,9 @@
 #include "rpc/worker.h"
 #include "cli/command.h"
-#include "cli/interrupt.h"
 #include "cli/lab.h"
 #include "cli/site.h"
+#include "host/terminal.h"
 #include "templates/error.h"
-
-#include <unistd.h>
 
 static struct { char *key, *name, *timeout, *memory; } given;
 
@@ -28,7 +26,7 @@ static gboolean keep_working(gpointer unused) {
 static gboolean run(at_request *request, GError **error) {
     if (!given.key)
         return at_refuse(error, "name this kind of device with --key");
-    g_autofree char *name = g_strdup_printf("%s:%d", g_get_host_name(), getpid());
+    g_autofree char *name = g_strdup_printf("%s:%d", g_get_host_name(), at_host_own_id());
     g_autoptr(at_lab_file) lab = at_request_read_lab(request, error);
     at_worker_options worker = {lab, given.key, given.name ? given.name : name, .tell = at_tell};
     double seconds = 600, gibibytes = 0;

@@ -26,7 +26,7 @@ static gboolean run_tool(const char *const *argv, at_scratch *scratch, GError **
     if (!tool || !at_process_wait(tool, INFINITY, &(at_waiter){0}, error))
         return FALSE;
     g_autofree char *complaint = at_compiler_complaint(tool);
-    return tool->status == 0 || at_fail(error, "%s failed: %s", argv[0], complaint);
+    return tool->ending.code == 0 || at_fail(error, "%s failed: %s", argv[0], complaint);
 }
 
 static gboolean compile(const at_setting *setting, const char *source, const char *extension,

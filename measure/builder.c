@@ -5,7 +5,6 @@
 #include "templates/error.h"
 
 #include <glib/gstdio.h>
-#include <sys/wait.h>
 
 enum { MOST_IN_BATCH = 6, COMPILE_SECONDS = 120 };
 
@@ -158,7 +157,7 @@ gboolean at_builder_occupies_measuring_cores(const at_builder *builder) {
 
 /* The queue is dealt out evenly to the cores that are free, or will be once measuring pauses. */
 static gboolean start_jobs(at_builder *builder, gboolean on_any_core, GError **error) {
-    guint slots = builder->options.parallel, spare = CPU_COUNT(&builder->options.cores->spare);
+    guint slots = builder->options.parallel, spare = at_core_count(&builder->options.cores->spare);
     while (builder->queue.length && builder->jobs->len < slots) {
         gboolean on_spare_core = count_jobs(builder, TRUE) < spare;
         if (!on_spare_core && !on_any_core)
@@ -197,7 +196,7 @@ static gboolean finish_job(at_builder *builder, const job *j, GError **error) {
         "No space left on device|Disk quota exceeded|File (too large|size limit exceeded)";
     char *image = NULL;
     gsize size = 0;
-    if (j->compiler->status == 0 && g_file_get_contents(j->output, &image, &size, NULL)) {
+    if (j->compiler->ending.code == 0 && g_file_get_contents(j->output, &image, &size, NULL)) {
         g_autoptr(GBytes) library = g_bytes_new_take(image, size);
         finish_builds(j, library, NULL);
         return TRUE;
@@ -206,8 +205,7 @@ static gboolean finish_job(at_builder *builder, const job *j, GError **error) {
     g_autofree char *complaint = j->watch.seconds < COMPILE_SECONDS
                                      ? at_compiler_complaint(j->compiler)
                                      : g_strdup_printf("compiling took over %d s", COMPILE_SECONDS);
-    if (g_regex_match_simple(out_of_room, said, 0, 0) ||
-        (WIFSIGNALED(j->compiler->status) && WTERMSIG(j->compiler->status) == SIGXFSZ))
+    if (g_regex_match_simple(out_of_room, said, 0, 0) || j->compiler->ending.lacked_room)
         return at_fail(error, "TMPDIR needs more room: %s", complaint);
     if (j->builds->len > 1)
         split(builder, j);

@@ -1,5 +1,6 @@
 #include "measure/compiler.h"
 
+#include "host/files.h"
 #include "templates/error.h"
 
 #include <stdlib.h>
@@ -80,7 +81,7 @@ char *at_compiler_guess(const char *cc) {
     g_auto(GStrv) words = at_words_split(cc);
     for (char **word = words; *word; word++) {
         g_autofree char *program = g_find_program_in_path(*word);
-        g_autofree char *path = program ? realpath(program, NULL) : NULL;
+        g_autofree char *path = program ? at_host_real_path(program) : NULL;
         g_autofree char *names = g_strconcat(path ? path : "", "\n", *word, NULL);
         g_autoptr(GRegex) pattern = g_regex_new("(?:llvm-(\\d+)/bin/)?\\b(clang|gcc)(?:-(\\d+))?$",
                                                 G_REGEX_MULTILINE, 0, NULL);

@@ -1,12 +1,11 @@
 #include "measure/connection.h"
 
+#include "host/channel.h"
 #include "measure/cores.h"
 #include "measure/runner/abi.h"
 #include "templates/error.h"
 
-#include <errno.h>
 #include <math.h>
-#include <sys/socket.h>
 
 enum {
     ROUTINE_SECONDS = 60,
@@ -53,9 +52,7 @@ static outcome exchange(at_connection *c, const GString *outbox, gsize size, dou
     gsize sent = 0, length = outbox ? outbox->len : 0;
     for (at_stopwatch watch = at_stopwatch_start(); !has_arrived(c, size);) {
         int channel = c->process->channel;
-        ssize_t moved =
-            sent < length ? send(channel, outbox->str + sent, length - sent, MSG_NOSIGNAL) : 0;
-        sent += MAX(moved, 0);
+        sent += sent < length ? at_host_send(channel, outbox->str + sent, length - sent) : 0;
         GPollFD fds[] = {{channel, G_IO_IN | (sent < length ? G_IO_OUT : 0), 0},
                          {c->process->messages, G_IO_IN, 0}};
         if (!at_wait(fds, 2, c->launch->waiter, error))
@@ -63,10 +60,10 @@ static outcome exchange(at_connection *c, const GString *outbox, gsize size, dou
         if (at_stopwatch_read(&watch) > timeout)
             return TIMED_OUT;
         char chunk[1 << 16];
-        moved = recv(channel, chunk, sizeof chunk, 0);
+        gssize moved = at_host_receive(channel, chunk, sizeof chunk);
         if (moved > 0)
             g_string_append_len(c->inbox, chunk, moved);
-        else if (moved == 0 || (errno != EAGAIN && errno != EINTR) || at_process_poll(c->process))
+        else if (moved == 0 || at_process_poll(c->process))
             return ENDED;
     }
     return DONE;
@@ -215,7 +212,7 @@ at_connection *at_connection_open(const at_launch *launch, int threads, GError *
 }
 
 void at_connection_close(at_connection *c) {
-    if (c->process && c->launch->image && shutdown(c->process->channel, SHUT_WR) == 0)
+    if (c->process && c->launch->image && at_host_end_sending(c->process->channel))
         at_process_wait(c->process, 1, &(at_waiter){0}, NULL); /* for the shell to clear up */
     g_clear_pointer(&c->process, at_process_free);
     g_clear_pointer(&c->scratch, at_scratch_free);

@@ -1,15 +1,13 @@
-/* This machine's cores and memory, and their division between measuring and compiling. */
+/* This machine's cores, and their division between measuring and compiling. */
 #pragma once
 
+#include "host/machine.h"
 #include "templates/cpu.h"
 
-#include <glib.h>
-#include <sched.h>
-
 typedef struct {
-    cpu_set_t measuring; /* the runner's */
-    cpu_set_t spare; /* those that share no physical core with it: free to compile at any time */
-    cpu_set_t all;
+    at_core_set measuring; /* the runner's */
+    at_core_set spare; /* those that share no physical core with it: free to compile at any time */
+    at_core_set all;
     int threads;
 } at_cores;
 
@@ -23,5 +21,4 @@ int at_cores_usable(const at_cores *cores);
 /* Describes the first measuring core. */
 void at_cores_describe(const at_cores *cores, at_cpu *cpu);
 
-/* The bytes of memory that a new process can still get. */
-double at_available_memory(void);
+int at_core_count(const at_core_set *set);

@@ -63,7 +63,7 @@ static char *build_runner(const at_launch *launch, at_arch arch, GError **error)
     g_strv_builder_add_many(words, "-lm", "-ldl", "-lrt", NULL);
     g_auto(GStrv) argv = g_strv_builder_end(words);
     g_autoptr(at_process) compiler = run_to_end(launch, argv, COMPILE_SECONDS, error);
-    if (compiler && !compiler->status)
+    if (compiler && !compiler->ending.code)
         return g_steal_pointer(&output);
     if (compiler) {
         g_autofree char *complaint = at_compiler_complaint(compiler);
@@ -117,11 +117,12 @@ at_connection *at_launch_find(at_launch *launch, const char *launcher, const cha
         launch->scratch ? run_to_end(launch, uname, PROBE_SECONDS, error) : NULL;
     if (!probe)
         return NULL;
-    at_arch named = arch_named_in(probe->status ? words[0] : probe->said->str);
+    at_arch named = arch_named_in(probe->ending.code ? words[0] : probe->said->str);
     if (named)
-        return try_arch(launch, launcher, named, !probe->status, own_runner, error);
+        return try_arch(launch, launcher, named, !probe->ending.code, own_runner, error);
     at_connection *connection = NULL;
-    for (at_arch arch = 1; probe->status && !connection && arch < G_N_ELEMENTS(machines); arch++)
+    for (at_arch arch = 1; probe->ending.code && !connection && arch < G_N_ELEMENTS(machines);
+         arch++)
         connection = try_arch(launch, launcher, arch, FALSE, own_runner, NULL);
     g_autofree char *complaint = at_compiler_complaint(probe);
     if (!connection)

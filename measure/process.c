@@ -1,13 +1,9 @@
 #include "measure/process.h"
 
+#include "host/channel.h"
 #include "templates/error.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <glib-unix.h>
-#include <sys/resource.h>
-#include <sys/socket.h>
-#include <sys/wait.h>
 
 enum { TICK_MS = 100, MAX_SAID = 1 << 16, READS_PER_POLL = 64, MOST_SWEEPS = 50 };
 
@@ -33,14 +29,9 @@ gboolean at_wait(GPollFD *fds, guint count, const at_waiter *waiter, GError **er
 
 static void set_up_child(gpointer data) {
     const at_process_options *options = data;
-    const struct rlimit no_core_dumps = {0, 0};
-    setpgid(0, 0);
-    setrlimit(RLIMIT_CORE, &no_core_dumps);
-    if (options->most_memory > 0 && options->most_memory < 0x1p62)
-        setrlimit(RLIMIT_DATA,
-                  &(struct rlimit){(rlim_t)options->most_memory, (rlim_t)options->most_memory});
+    at_host_lead_group(options->most_memory);
     if (options->cores)
-        sched_setaffinity(0, sizeof(cpu_set_t), options->cores);
+        at_host_set_cores(options->cores);
 }
 
 static gboolean spawn(at_process *process, const at_process_options *options, int channel,
@@ -61,53 +52,42 @@ static gboolean spawn(at_process *process, const at_process_options *options, in
 
 at_process *at_process_start(at_scratch *scratch, const at_process_options *options,
                              GError **error) {
-    int channel[2] = {-1, -1}, messages[2];
-    if (!g_unix_open_pipe(messages, FD_CLOEXEC, error))
-        return NULL;
-    gboolean started = !options->talks ||
-                       socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, channel) == 0 ||
-                       at_fail(error, "cannot make a socket: %s", g_strerror(errno));
+    int channel[2] = {-1, -1}, messages[2] = {-1, -1};
+    gboolean started =
+        (at_host_pipe(messages) && (!options->talks || at_host_pair(channel, FALSE))) ||
+        at_fail(error, "cannot make a pipe: %s", g_strerror(errno));
     g_autoptr(at_process) process = g_new(at_process, 1);
     *process = (at_process){scratch,
                             0,
-                            0,
+                            {0},
                             channel[0],
                             messages[0],
                             g_string_new(NULL),
                             options->most_said ? options->most_said : MAX_SAID};
     if (options->input)
-        channel[1] = open(options->input, O_RDONLY | O_CLOEXEC);
+        channel[1] = at_host_open(options->input);
     started = started && spawn(process, options, channel[1], messages[1], error);
-    close(messages[1]);
-    if (channel[1] >= 0)
-        close(channel[1]);
+    at_host_close(messages[1]);
+    at_host_close(channel[1]);
     if (!started)
         return NULL;
     at_scratch_watch(scratch, process->pid);
-    g_unix_set_fd_nonblocking(process->messages, TRUE, NULL);
-    if (options->talks)
-        g_unix_set_fd_nonblocking(process->channel, TRUE, NULL);
     return g_steal_pointer(&process);
 }
 
 static void take_messages(at_process *process) {
     char chunk[4096];
     for (int i = 0; i < READS_PER_POLL && process->messages >= 0; i++) {
-        ssize_t got = read(process->messages, chunk, sizeof chunk);
+        gssize got = at_host_receive(process->messages, chunk, sizeof chunk);
         if (got < 0)
             return;
         if (process->said->len < process->most_said)
             g_string_append_len(process->said, chunk, got);
         if (got == 0) {
-            close(process->messages);
+            at_host_close(process->messages);
             process->messages = -1;
         }
     }
-}
-
-static gboolean has_exited(const at_process *process) {
-    siginfo_t info = {0};
-    return waitid(P_PID, process->pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid;
 }
 
 gboolean at_process_poll(at_process *process) {
@@ -115,50 +95,33 @@ gboolean at_process_poll(at_process *process) {
     take_messages(process);
     /* Its streams close a moment before it can be waited for; don't spend a whole tick on that. */
     for (int i = 0; was_open && process->messages < 0 && process->pid && i < 200; i++)
-        if (!has_exited(process))
+        if (!at_host_has_exited(process->pid))
             g_usleep(100);
-    if (process->pid && has_exited(process))
+    if (process->pid && at_host_has_exited(process->pid))
         at_process_stop(process);
     return !process->pid;
-}
-
-/* Returns whether there were any. */
-static gboolean kill_marked(const char *mark) {
-    g_autoptr(GDir) processes = g_dir_open("/proc", 0, NULL);
-    gboolean has_found = FALSE;
-    for (const char *name; processes && (name = g_dir_read_name(processes));) {
-        g_autofree char *path = g_build_filename("/proc", name, "environ", NULL), *variables = NULL;
-        gsize size = 0;
-        if (g_ascii_isdigit(*name) && g_file_get_contents(path, &variables, &size, NULL) &&
-            memmem(variables, size, mark, strlen(mark)))
-            has_found |= kill((pid_t)g_ascii_strtoll(name, NULL, 10), SIGKILL) == 0;
-    }
-    return has_found;
 }
 
 /* A daemon that has let go of its output, such as a compiler's cache, may outlive a proper end. */
 void at_process_stop(at_process *process) {
     if (!process->pid)
         return;
-    gboolean is_cut_short = !has_exited(process);
-    kill(-process->pid, SIGKILL);
+    gboolean is_cut_short = !at_host_has_exited(process->pid);
+    at_host_kill_group(process->pid);
     at_scratch_forget(process->scratch, process->pid);
-    while (waitpid(process->pid, &process->status, 0) < 0 && errno == EINTR) {
-    }
+    process->ending = at_host_reap(process->pid);
     process->pid = 0;
     take_messages(process);
     for (int i = 0; process->mark && (is_cut_short || process->messages >= 0) && i < MOST_SWEEPS &&
-                    kill_marked(process->mark);
+                    at_host_kill_marked(process->mark);
          i++)
         g_usleep(1000);
 }
 
 void at_process_free(at_process *process) {
     at_process_stop(process);
-    if (process->channel >= 0)
-        close(process->channel);
-    if (process->messages >= 0)
-        close(process->messages);
+    at_host_close(process->channel);
+    at_host_close(process->messages);
     g_string_free(process->said, TRUE);
     g_free(process->mark);
     g_free(process);
@@ -175,8 +138,7 @@ gboolean at_process_wait(at_process *process, double seconds, const at_waiter *w
 }
 
 char *at_process_describe_end(const at_process *process) {
-    if (!WIFSIGNALED(process->status))
-        return g_strdup_printf("exit status %d", WEXITSTATUS(process->status));
-    int number = WTERMSIG(process->status);
-    return g_strdup_printf("signal %d (%s)", number, g_strsignal(number));
+    int code = process->ending.code;
+    return process->ending.is_signal ? g_strdup_printf("signal %d (%s)", code, g_strsignal(code))
+                                     : g_strdup_printf("exit status %d", code);
 }

@@ -2,9 +2,9 @@
  * can be killed, and each known to the scratch folder's janitor. */
 #pragma once
 
+#include "host/child.h"
+#include "host/machine.h"
 #include "measure/scratch.h"
-
-#include <sched.h>
 
 /* Whoever waits calls this about ten times a second. FALSE ends the wait, as AT_ERROR_CANCELLED. */
 typedef struct {
@@ -31,23 +31,23 @@ double at_stopwatch_read(at_stopwatch *watch);
 
 typedef struct {
     const char *const *argv;
-    char **environment;     /* NULL: ours. TMPDIR is set to the scratch folder. */
-    const cpu_set_t *cores; /* NULL: ours */
-    gboolean talks;         /* over `channel`; otherwise its output joins `said` */
-    const char *folder;     /* to run in; NULL: ours */
-    const char *input;      /* a file for its standard input, unless it talks; or NULL */
-    gsize most_said;        /* 0: enough for a message */
-    double most_memory;     /* bytes; 0 or infinity: no limit */
-    gboolean is_marked;     /* so that what leaves its group can be found and killed too */
+    char **environment;       /* NULL: ours. TMPDIR is set to the scratch folder. */
+    const at_core_set *cores; /* NULL: ours */
+    gboolean talks;           /* over `channel`; otherwise its output joins `said` */
+    const char *folder;       /* to run in; NULL: ours */
+    const char *input;        /* a file for its standard input, unless it talks; or NULL */
+    gsize most_said;          /* 0: enough for a message */
+    double most_memory;       /* bytes; 0 or infinity: no limit */
+    gboolean is_marked;       /* so that what leaves its group can be found and killed too */
 } at_process_options;
 
 typedef struct {
     at_scratch *scratch;
-    GPid pid;      /* 0 once it has ended */
-    int status;    /* then, as waitpid gives it */
-    int channel;   /* its standard input and output; does not block */
-    int messages;  /* its standard error; -1 after the end of that */
-    GString *said; /* the start of what came from there */
+    GPid pid;         /* 0 once it has ended */
+    at_ending ending; /* known from then on */
+    int channel;      /* its standard input and output; does not block */
+    int messages;     /* its standard error; -1 after the end of that */
+    GString *said;    /* the start of what came from there */
     gsize most_said;
     char *mark; /* a variable of its environment, or NULL */
 } at_process;

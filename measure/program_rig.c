@@ -1,8 +1,8 @@
 #include "measure/program_rig.h"
 
+#include "host/files.h"
 #include "measure/cores.h"
 #include "measure/running.h"
-#include "measure/shadow.h"
 #include "templates/error.h"
 #include "templates/program.h"
 

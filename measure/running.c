@@ -1,7 +1,5 @@
 #include "measure/running.h"
-
-#include <sys/syscall.h>
-#include <sys/wait.h>
+#include "host/channel.h"
 
 enum { MOST_OUTPUT = 32 << 20, SHOWN_FIRST = 300, SHOWN_LAST = 500 };
 
@@ -54,9 +52,9 @@ gboolean at_running_poll(at_running *r) {
         r->status = AT_TIMEOUT;
         reason =
             g_strdup_printf("was stopped after %.3g s (see %s)", r->timeout, r->timeout_option);
-    } else if (has_ended && r->process->status) {
+    } else if (has_ended && r->process->ending.code) {
         g_autofree char *end = at_process_describe_end(r->process);
-        r->status = WIFSIGNALED(r->process->status) ? AT_CRASH : AT_RUN_ERROR;
+        r->status = r->process->ending.is_signal ? AT_CRASH : AT_RUN_ERROR;
         reason = g_strconcat("ended with ", end, NULL);
     }
     if (reason) {
@@ -68,13 +66,12 @@ gboolean at_running_poll(at_running *r) {
 
 /* Its time ends when it does, even if a process that it leaves behind keeps its output open. */
 gboolean at_running_finish(at_running *r, const at_waiter *waiter, GError **error) {
-    int ending = r->process ? (int)syscall(SYS_pidfd_open, r->process->pid, 0) : -1;
+    int ending = r->process ? at_host_watch_child(r->process->pid) : -1;
     gboolean may_go_on = TRUE;
     while (may_go_on && !at_running_poll(r))
         may_go_on = at_wait((GPollFD[]){{r->process->messages, G_IO_IN, 0}, {ending, G_IO_IN, 0}},
                             2, waiter, error);
-    if (ending >= 0)
-        close(ending);
+    at_host_close(ending);
     return may_go_on;
 }
 

@@ -1,11 +1,11 @@
 #include "measure/scratch.h"
 
+#include "host/channel.h"
+#include "host/child.h"
 #include "templates/error.h"
 
 #include <errno.h>
 #include <glib/gstdio.h>
-#include <sys/socket.h>
-#include <sys/wait.h>
 
 /* Each line of its input lists the groups that are alive. It is a shell, not a copy of this
  * program, so that killing autotune by name spares it. */
@@ -23,12 +23,12 @@ struct at_scratch {
 
 static void leave_session(gpointer unused) {
     (void)unused;
-    setsid();
+    at_host_leave_session();
 }
 
 static gboolean start_janitor(at_scratch *scratch, GError **error) {
     int ends[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+    if (!at_host_pair(ends, TRUE))
         return at_fail(error, "cannot make a socket: %s", g_strerror(errno));
     const char *argv[] = {"/bin/sh", "-c", janitor_script, NULL};
     g_autofree char *folder = g_strconcat("FOLDER=", scratch->folder, NULL);
@@ -38,7 +38,7 @@ static gboolean start_janitor(at_scratch *scratch, GError **error) {
         "/", (char **)argv, (char **)environment,
         G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_STDERR_TO_DEV_NULL,
         leave_session, NULL, &scratch->janitor, ends[1], -1, -1, error);
-    close(ends[1]);
+    at_host_close(ends[1]);
     return started;
 }
 
@@ -60,10 +60,9 @@ at_scratch *at_scratch_new(GError **error) {
 }
 
 void at_scratch_free(at_scratch *scratch) {
-    if (scratch->channel >= 0)
-        close(scratch->channel);
-    while (scratch->janitor && waitpid(scratch->janitor, NULL, 0) < 0 && errno == EINTR) {
-    }
+    at_host_close(scratch->channel);
+    if (scratch->janitor)
+        at_host_reap(scratch->janitor);
     g_array_unref(scratch->groups);
     g_free(scratch->folder);
     g_free(scratch);
@@ -90,7 +89,7 @@ static void tell_janitor(const at_scratch *scratch) {
     for (guint i = 0; i < scratch->groups->len; i++)
         g_string_append_printf(line, " -%d", g_array_index(scratch->groups, GPid, i));
     g_string_append_c(line, '\n');
-    send(scratch->channel, line->str, line->len, MSG_NOSIGNAL);
+    at_host_send(scratch->channel, line->str, line->len);
 }
 
 void at_scratch_watch(at_scratch *scratch, GPid group) {

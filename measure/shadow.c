@@ -1,13 +1,11 @@
 #include "measure/shadow.h"
 
+#include "host/files.h"
 #include "templates/error.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <ftw.h>
-#include <glib/gstdio.h>
 
-enum { MOST_ENTRIES = 2000, MOST_FILE_BYTES = 1 << 20, MOST_BYTES = 16 << 20, OPEN_FOLDERS = 16 };
+enum { MOST_ENTRIES = 2000, MOST_FILE_BYTES = 1 << 20, MOST_BYTES = 16 << 20 };
 
 typedef struct {
     const char *folder, *source;
@@ -23,7 +21,7 @@ static gboolean copy_file(const char *from, const char *to, const GStatBuf *stat
     return g_file_get_contents(from, &bytes, &size, NULL) &&
            g_file_set_contents_full(to, bytes, (gssize)size, G_FILE_SET_CONTENTS_NONE,
                                     (int)status->st_mode & 0777, NULL) &&
-           utimensat(AT_FDCWD, to, (struct timespec[]){status->st_atim, status->st_mtim}, 0) == 0;
+           at_host_set_dates(to, status);
 }
 
 static gboolean is_named(const shadow *s, const char *path) {
@@ -38,7 +36,7 @@ static gboolean add_entry(shadow *s, const char *path, GError **error) {
     GStatBuf status;
     if (g_lstat(from, &status) != 0 || strcmp(from, own) == 0)
         return TRUE;
-    gboolean has_room = s->entries++ < MOST_ENTRIES && g_access(from, R_OK) == 0;
+    gboolean has_room = s->entries++ < MOST_ENTRIES && at_host_can_read(from);
     gboolean is_small = status.st_size <= MOST_FILE_BYTES && s->bytes < MOST_BYTES;
     gboolean is_made = TRUE;
     if (S_ISDIR(status.st_mode) && has_room && strrchr(path, '/')[1] != '.') {
@@ -47,7 +45,7 @@ static gboolean add_entry(shadow *s, const char *path, GError **error) {
         s->bytes += status.st_size;
         is_made = copy_file(from, to, &status) || !g_file_test(from, G_FILE_TEST_EXISTS);
     } else {
-        is_made = symlink(from, to) == 0;
+        is_made = at_host_link(from, to);
     }
     return is_made ||
            at_fail(error, "cannot copy %s to TMPDIR for a build: %s", from, g_strerror(errno));
@@ -57,7 +55,7 @@ static gboolean fill(shadow *s, const char *path, GError **error) {
     g_autofree char *from = g_canonicalize_filename(path, s->source);
     g_autofree char *to = g_canonicalize_filename(path, s->folder);
     gboolean is_linked = s->entries >= MOST_ENTRIES;
-    if (is_linked ? symlink(from, to) : g_mkdir(to, 0700))
+    if (is_linked ? !at_host_link(from, to) : g_mkdir(to, 0700))
         return at_fail(error, "cannot make %s for a build: %s", to, g_strerror(errno));
     g_autoptr(GDir) entries = is_linked ? NULL : g_dir_open(from, 0, NULL);
     for (const char *name; entries && (name = g_dir_read_name(entries));) {
@@ -78,14 +76,4 @@ gboolean at_shadow_make(const char *folder, GHashTable *named, GError **error) {
     }
     g_queue_clear_full(&s.waiting, g_free);
     return is_made;
-}
-
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {
-    (void)status, (void)kind, (void)place;
-    g_remove(path);
-    return 0;
-}
-
-void at_folder_remove(const char *folder) {
-    nftw(folder, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
 }

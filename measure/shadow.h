@@ -6,6 +6,3 @@
 /* Makes `folder`. The nearest files and folders are copied, up to a bound; so is each file in the
  * set `named`. Hidden folders, and whatever is left, become links. */
 gboolean at_shadow_make(const char *folder, GHashTable *named, GError **error);
-
-/* Does not follow links. */
-void at_folder_remove(const char *folder);

@@ -1,8 +1,7 @@
 #include "measure/workshop.h"
 
+#include "host/files.h"
 #include "measure/shadow.h"
-
-#include <stdlib.h>
 
 enum { MOST_KEPT = 200 };
 
@@ -109,12 +108,12 @@ static gboolean start_build(at_workshop *w, at_product *p, const at_config *conf
 
 /* Whether it changed a file that its runs need, and that another build has written too. */
 static gboolean has_collided(at_workshop *w, const at_product *p) {
-    g_autofree char *own = realpath(p->folder, NULL);
+    g_autofree char *own = at_host_real_path(p->folder);
     gboolean has_rival = FALSE;
     GHashTableIter each;
     g_hash_table_iter_init(&each, p->stamps);
     for (gpointer path, before; g_hash_table_iter_next(&each, &path, &before);) {
-        g_autofree char *after = at_file_stamp(path), *real = realpath(path, NULL);
+        g_autofree char *after = at_file_stamp(path), *real = at_host_real_path(path);
         if (!real || !own || g_strcmp0(before, after) == 0 || g_str_has_prefix(real, own))
             continue;
         const char *writer = g_hash_table_lookup(w->writers, real);

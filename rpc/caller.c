@@ -1,11 +1,10 @@
 #include "rpc/caller.h"
 
+#include "host/channel.h"
 #include "rpc/wire.h"
 #include "templates/error.h"
 
 #include <errno.h>
-#include <sys/eventfd.h>
-#include <unistd.h>
 
 static void receive(natsConnection *connection, natsSubscription *subscription, natsMsg *message,
                     void *data) {
@@ -15,14 +14,13 @@ static void receive(natsConnection *connection, natsSubscription *subscription, 
     natsMsg_Destroy(message);
     if (json) {
         g_async_queue_push(caller->messages, json);
-        eventfd_write(caller->news, 1);
+        at_host_ring(caller->news);
     }
 }
 
 at_caller *at_caller_open(const at_lab_file *lab, GError **error) {
     g_autoptr(at_caller) caller = g_new(at_caller, 1);
-    *caller = (at_caller){NULL, g_async_queue_new_full((GDestroyNotify)json_decref),
-                          eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
+    *caller = (at_caller){NULL, g_async_queue_new_full((GDestroyNotify)json_decref), at_host_bell(),
                           g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
     if (caller->news >= 0 || at_fail(error, "cannot wait for the lab: %s", g_strerror(errno)))
         caller->link = at_link_open(lab, error);
@@ -39,7 +37,7 @@ void at_caller_close(at_caller *caller) {
     g_clear_pointer(&caller->link, at_link_close);
     g_async_queue_unref(caller->messages);
     g_hash_table_unref(caller->devices);
-    close(caller->news);
+    at_host_close(caller->news);
     g_free(caller);
 }
 
@@ -59,7 +57,7 @@ void at_caller_call(at_caller *caller, gint64 oldest_job) {
 }
 
 json_t *at_caller_next(at_caller *caller) {
-    eventfd_read(caller->news, &(eventfd_t){0});
+    at_host_hush(caller->news);
     for (json_t *next; (next = g_async_queue_try_pop(caller->messages));) {
         g_autoptr(json_t) json = next;
         const char *worker = at_json_text_at(json, "worker");

@@ -1,9 +1,8 @@
 #include "rpc/link.h"
 
+#include "host/terminal.h"
 #include "measure/process.h"
 #include "templates/error.h"
-
-#include <signal.h>
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(natsOptions, natsOptions_Destroy)
 
@@ -72,7 +71,7 @@ static gboolean connect_link(at_link *link, natsOptions *options, GError **error
 }
 
 at_link *at_link_open(const at_lab_file *lab, GError **error) {
-    (void)signal(SIGPIPE, SIG_IGN); /* OpenSSL writes to its sockets plainly */
+    at_host_survive_closed_sockets(); /* OpenSSL writes to its sockets plainly */
     g_autoptr(at_link) link = g_new(at_link, 1);
     *link = (at_link){.subscriptions =
                           g_ptr_array_new_with_free_func((GDestroyNotify)natsSubscription_Destroy),

@@ -1,15 +1,14 @@
 #include "rpc/tracker.h"
 
+#include "host/channel.h"
+#include "host/child.h"
+#include "host/files.h"
 #include "rpc/certificate.h"
 #include "rpc/lab_file.h"
 #include "templates/error.h"
 #include "templates/value.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <glib/gstdio.h>
-#include <netdb.h>
-#include <sys/file.h>
 
 /* Its certificate names no host, so that the tracker can move, and be reached by any address. */
 static char server_name[] = "autotune-tracker";
@@ -30,26 +29,19 @@ static char *find_server(GError **error) {
 static gboolean enter_folder(const char *folder, GError **error) {
     if (g_mkdir_with_parents(folder, 0700) != 0 || g_chdir(folder) != 0)
         return at_fail(error, "cannot use the folder %s: %s", folder, g_strerror(errno));
-    return flock(open(".", O_RDONLY), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK ||
+    return at_host_lock_current_folder() ||
            at_fail(error, "a tracker is running in %s already; stop it first", folder);
 }
 
 /* Before the folder is told of an address that cannot be had. */
 static gboolean check_address(const char *host, int port, GError **error) {
-    g_autofree char *service = g_strdup_printf("%d", port);
-    struct addrinfo *found = NULL;
-    int status = getaddrinfo(host, service, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found);
-    if (status)
-        return at_refuse(error, "--host '%.60s': %s", host, gai_strerror(status));
-    int probe = socket(found->ai_family, SOCK_STREAM, 0);
-    setsockopt(probe, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
-    gboolean is_free =
-        bind(probe, found->ai_addr, found->ai_addrlen) == 0 ||
-        at_fail(error, "cannot listen on %s, port %d: %s; choose another with --host or --port",
-                host, port, g_strerror(errno));
-    close(probe);
-    freeaddrinfo(found);
-    return is_free;
+    gboolean is_known = FALSE;
+    const char *trouble = at_host_try_address(host, port, &is_known);
+    if (!is_known)
+        return at_refuse(error, "--host '%.60s': %s", host, trouble);
+    return !trouble ||
+           at_fail(error, "cannot listen on %s, port %d: %s; choose another with --host or --port",
+                   host, port, trouble);
 }
 
 static char *find_certificate(GError **error) {
@@ -117,6 +109,6 @@ gboolean at_tracker_run(const at_tracker_options *o, GError **error) {
         return FALSE;
     g_autofree char *lab_path = g_build_filename(o->folder, lab_file, NULL);
     o->on_ready(address, lab_path);
-    execl(server, server, "-c", configuration_file, NULL);
+    at_host_become((const char *[]){server, "-c", configuration_file, NULL});
     return at_fail(error, "cannot start %s: %s", server, g_strerror(errno));
 }

@@ -1,5 +1,6 @@
 #include "templates/program.h"
 
+#include "host/files.h"
 #include "templates/error.h"
 #include "templates/metric.h"
 #include "templates/token.h"
@@ -83,14 +84,6 @@ void at_words_find_paths(char *const *words, GHashTable *paths) {
             g_hash_table_add(paths, g_strdup(*part));
     }
     g_hash_table_remove(paths, "");
-}
-
-char *at_file_stamp(const char *path) {
-    GStatBuf s;
-    return g_stat(path, &s) == 0 && S_ISREG(s.st_mode)
-               ? g_strdup_printf("%" G_GINT64_FORMAT " %" G_GINT64_FORMAT ".%ld", (gint64)s.st_size,
-                                 (gint64)s.st_mtim.tv_sec, s.st_mtim.tv_nsec)
-               : NULL;
 }
 
 GRegex *at_program_pattern(const char *pattern, GError **error) {

@@ -41,7 +41,4 @@ void at_words_find_paths(char *const *words, GHashTable *paths);
 /* An empty set that owns its strings. */
 GHashTable *at_paths_new(void);
 
-/* Changes when the file does. NULL unless it is a regular one. */
-char *at_file_stamp(const char *path);
-
 GRegex *at_program_pattern(const char *pattern, GError **error);

@@ -1,9 +1,9 @@
 #include "db/exchange/lines.h"
 
+#include "host/channel.h"
 #include "templates/error.h"
 
 #include <errno.h>
-#include <unistd.h>
 #include <zlib.h>
 
 enum { CHUNK_BYTES = 1 << 16, LONGEST_LINE = 1 << 20 };
@@ -42,7 +42,8 @@ static gboolean feed(splitter *s, const char *bytes, gsize size, gboolean is_las
 
 gboolean at_lines_read_file(const char *path, at_line_visitor visit, gpointer data,
                             GError **error) {
-    gzFile file = strcmp(path, "-") == 0 ? gzdopen(dup(STDIN_FILENO), "rb") : gzopen(path, "rbe");
+    gzFile file =
+        strcmp(path, "-") == 0 ? gzdopen(at_host_copy_of_input(), "rb") : gzopen(path, "rbe");
     if (!file)
         return at_refuse(error, "cannot read %s: %s", path, g_strerror(errno));
     g_autoptr(GString) rest = g_string_new(NULL);

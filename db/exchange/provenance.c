@@ -1,6 +1,7 @@
 #include "db/exchange/provenance.h"
 
 #include "db/exchange/git.h"
+#include "host/files.h"
 #include "templates/program.h"
 
 #include <stdlib.h>
@@ -32,7 +33,7 @@ static char *describe(const char *file, gboolean *is_dirty) {
 }
 
 char *at_git_commit_of(const char *path, gboolean *is_dirty) {
-    g_autofree char *file = realpath(path, NULL);
+    g_autofree char *file = at_host_real_path(path);
     git_libgit2_init();
     char *commit = file ? describe(file, is_dirty) : NULL;
     git_libgit2_shutdown();
@@ -57,7 +58,7 @@ static char *stamp_tracked_files(const char *except) {
 }
 
 char *at_git_stamp(const char *except) {
-    g_autofree char *file = realpath(except, NULL);
+    g_autofree char *file = at_host_real_path(except);
     git_libgit2_init();
     char *stamp = stamp_tracked_files(file);
     git_libgit2_shutdown();
