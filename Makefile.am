@@ -19,10 +19,11 @@ libcore_la_SOURCES = \
 	templates/default.c templates/default.h templates/element.h templates/embedded.h \
 	templates/error.c templates/error.h templates/expr.h templates/expr_eval.c \
 	templates/expr_parse.c templates/expr_tree.h templates/key.h templates/knob.c \
-	templates/knob.h templates/list.c templates/list.h templates/listing.c templates/listing.h \
-	templates/loops.c templates/loops.h templates/loose_space.c templates/loose_space.h \
-	templates/metric.h templates/needs.c templates/needs.h templates/npy.c templates/npy.h \
-	templates/outline.c templates/outline.h templates/own_task.c templates/own_task.h \
+	templates/knob.h templates/limit.c templates/limit.h templates/list.c templates/list.h \
+	templates/listing.c templates/listing.h templates/loops.c templates/loops.h \
+	templates/loose_space.c templates/loose_space.h templates/metric.h templates/needs.c \
+	templates/needs.h templates/npy.c templates/npy.h templates/outline.c templates/outline.h \
+	templates/own_task.c templates/own_task.h templates/platform.c templates/platform.h \
 	templates/precedent.h templates/preprocess.c templates/preprocess.h templates/problem.c \
 	templates/problem.h templates/program.c templates/program.h templates/recording.c \
 	templates/recording.h templates/render.c templates/render.h templates/scope.c \
@@ -34,15 +35,17 @@ libcore_la_SOURCES = \
 	templates/template.c templates/template.h templates/token.c templates/token.h \
 	templates/trial.c templates/trial.h templates/value.c templates/value.h templates/walk.c \
 	templates/walk.h templates/workload.c templates/workload.h templates/workload_list.c \
-	templates/workload_list.h measure/builder.c measure/builder.h measure/cache.c \
-	measure/cache.h measure/compiler.c measure/compiler.h measure/connection.c \
-	measure/connection.h measure/cores.c measure/cores.h measure/docket.c measure/docket.h \
-	measure/errand.c measure/errand.h measure/evaluator.h measure/harness.c measure/harness.h \
-	measure/kernel_evaluator.c measure/kernel_evaluator.h measure/launcher.c \
-	measure/launcher.h measure/local_site.c measure/local_site.h measure/process.c \
-	measure/process.h measure/program_evaluator.c measure/program_evaluator.h \
-	measure/program_rig.c measure/program_rig.h measure/replay_evaluator.c \
-	measure/replay_evaluator.h measure/rig.c measure/rig.h measure/running.c measure/running.h \
+	templates/workload_list.h measure/board.c measure/board.h measure/builder.c \
+	measure/builder.h measure/cache.c measure/cache.h measure/checkup.c measure/checkup.h \
+	measure/compiler.c measure/compiler.h measure/connection.c measure/connection.h \
+	measure/cores.c measure/cores.h measure/diagnosis.c measure/diagnosis.h measure/docket.c \
+	measure/docket.h measure/errand.c measure/errand.h measure/evaluator.h measure/harness.c \
+	measure/harness.h measure/kernel_evaluator.c measure/kernel_evaluator.h measure/launcher.c \
+	measure/launcher.h measure/local_site.c measure/local_site.h measure/probe.c \
+	measure/probe.h measure/process.c measure/process.h measure/program_evaluator.c \
+	measure/program_evaluator.h measure/program_rig.c measure/program_rig.h \
+	measure/replay_evaluator.c measure/replay_evaluator.h measure/rig.c measure/rig.h \
+	measure/runner_build.c measure/runner_build.h measure/running.c measure/running.h \
 	measure/scratch.c measure/scratch.h measure/shadow.c measure/shadow.h measure/site.h \
 	measure/station.c measure/station.h measure/workshop.c measure/workshop.h db/baseline.c \
 	db/baseline.h db/devices.c db/devices.h db/kin.c db/kin.h db/log.c db/log.h db/lookup.c \
@@ -80,11 +83,12 @@ libautotune_la_LIBADD = libcore.la
 libautotune_la_LDFLAGS = -version-info 0:0:0 -no-undefined -export-symbols-regex '^autotune_'
 
 autotune_SOURCES = \
-	cli/best.c cli/command.h cli/emit.c cli/export.c cli/findings.c cli/findings.h cli/hub.c \
-	cli/import.c cli/lab.h cli/log.c cli/main.c cli/new.c cli/present.c cli/present.h \
-	cli/program.c cli/program.h cli/progress.c cli/progress.h cli/replay.c cli/report.c \
-	cli/request.c cli/request.h cli/site.c cli/site.h cli/space.c cli/table.c cli/table.h \
-	cli/tasks.c cli/tune.c cli/tuning.c cli/tuning.h cli/verify.c
+	cli/best.c cli/command.h cli/doctor.c cli/emit.c cli/export.c cli/findings.c \
+	cli/findings.h cli/hub.c cli/import.c cli/lab.h cli/log.c cli/main.c cli/new.c \
+	cli/present.c cli/present.h cli/program.c cli/program.h cli/progress.c cli/progress.h \
+	cli/replay.c cli/report.c cli/request.c cli/request.h cli/runner.c cli/site.c cli/site.h \
+	cli/space.c cli/table.c cli/table.h cli/tasks.c cli/tune.c cli/tuning.c cli/tuning.h \
+	cli/verify.c
 autotune_LDADD = libtools.la libcore.la
 
 rpc_sources = \
@@ -103,7 +107,7 @@ endif
 # The runner needs libc alone. Its comparing loop is worth vectorising.
 autotune_runner_SOURCES = \
 	measure/runner/abi.h measure/runner/bench.c measure/runner/bench.h measure/runner/buffer.c \
-	measure/runner/buffer.h measure/runner/check.c measure/runner/check.h \
+	measure/runner/buffer.h measure/runner/check.c measure/runner/check.h measure/runner/evict.c \
 	measure/runner/main.c measure/runner/median.h measure/runner/operands.c measure/runner/operands.h \
 	measure/runner/reply.c measure/runner/reply.h \
 	measure/runner/system.h measure/runner/system_linux.c measure/runner/tensor.c \
@@ -111,20 +115,33 @@ autotune_runner_SOURCES = \
 	templates/element.h
 autotune_runner_CFLAGS = $(AM_CFLAGS) -ftree-vectorize
 
-# Sorted by name, which is the order in which templates are tried.
+# Runners for other systems are built when they are needed. Users copy a board to make their own.
+foreign_runner_sources = measure/runner/board.h measure/runner/system_board.c \
+	measure/runner/system_windows.c $(nobase_dist_pkgdata_DATA)
+nobase_dist_pkgdata_DATA = boards/mps2-an386/board.c boards/mps2-an386/board.ini \
+	boards/mps2-an386/board.ld
+
+# Templates are tried in this order, so the plain ones must come last.
 embedded_files = \
-	templates/builtin/cell.h templates/builtin/channelwise.c templates/builtin/conv.h \
-	templates/builtin/conv_f32.h templates/builtin/conv_i8.h templates/builtin/direct.c \
-	templates/builtin/dots.c templates/builtin/padded_input.h templates/builtin/panels.c \
-	templates/builtin/pixel_team.h templates/builtin/planes.h \
-	templates/builtin/reference_conv2d.c templates/builtin/starter.c templates/builtin/team.h \
-	templates/builtin/tile.h templates/builtin/unfolded.c templates/builtin/vector.h \
-	templates/builtin/winograd.c templates/builtin/winograd_transforms.h measure/runner/abi.h \
+	templates/builtin/basics.h templates/builtin/buffers.h templates/builtin/cell.h \
+	templates/builtin/channelwise.c templates/builtin/conv.h templates/builtin/conv_f32.h \
+	templates/builtin/conv_i8.h templates/builtin/direct.c templates/builtin/dots.c \
+	templates/builtin/operands.h templates/builtin/operands_f32.h \
+	templates/builtin/operands_i8.h templates/builtin/padded_input.h \
+	templates/builtin/panels.c templates/builtin/patches.h templates/builtin/pixel_team.h \
+	templates/builtin/planes.h templates/builtin/reference_conv2d.c \
+	templates/builtin/starter.c templates/builtin/team.h templates/builtin/tile.h \
+	templates/builtin/unfolded.c templates/builtin/vector.h templates/builtin/winograd.c \
+	templates/builtin/winograd_points.h templates/builtin/winograd_transforms.h \
+	templates/builtin/plain.h templates/builtin/plain_channels.c \
+	templates/builtin/plain_product.c templates/builtin/plain_tile_f32.h \
+	templates/builtin/plain_tile_i8.h templates/builtin/plain_winograd.c measure/runner/abi.h \
 	templates/cpu_probe.h report/report.css report/report.js
 
-embedded.c: $(embedded_files) $(autotune_runner_SOURCES) build-aux/embed Makefile
+embedded.c: $(embedded_files) $(autotune_runner_SOURCES) $(foreign_runner_sources) build-aux/embed Makefile
 	$(AM_V_GEN)(cd $(srcdir) && $(SHELL) build-aux/embed at_embedded_files $(embedded_files) && \
-		$(SHELL) build-aux/embed at_runner_sources $(autotune_runner_SOURCES)) >$@.tmp && mv $@.tmp $@
+		$(SHELL) build-aux/embed at_runner_sources $(autotune_runner_SOURCES) \
+		$(foreign_runner_sources)) >$@.tmp && mv $@.tmp $@
 
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = packaging/autotune.pc
@@ -147,17 +164,17 @@ $(pkgconfig_DATA) $(cmake_DATA) $(units_DATA): Makefile $(packaging_inputs)
 
 CLEANFILES = $(units_DATA) embedded.c $(pkgconfig_DATA) $(cmake_DATA)
 dist_doc_DATA = README.md CHANGELOG.md
-EXTRA_DIST = $(embedded_files) $(packaging_inputs) build-aux/embed dev docs examples \
-	tests/browser.js tests/installed tests/logs tests/templates
+EXTRA_DIST = $(embedded_files) $(foreign_runner_sources) $(packaging_inputs) build-aux/embed \
+	dev docs examples tests/browser.js tests/installed tests/logs tests/templates
 
 check_PROGRAMS = tests/suite
 tests_suite_SOURCES = \
 	tests/records.c tests/records.h tests/suite.c tests/suite.h tests/test_command.c \
-	tests/test_concurrency.c tests/test_exchange.c tests/test_expr.c tests/test_fuzz.c \
-	tests/test_git.c tests/test_kernels.c tests/test_log.c tests/test_lookup.c \
-	tests/test_measure.c tests/test_own.c tests/test_program.c tests/test_render.c \
-	tests/test_replay.c tests/test_report.c tests/test_search.c tests/test_space.c \
-	tests/test_t1.c tests/test_workload.c
+	tests/test_concurrency.c tests/test_devices.c tests/test_doctor.c tests/test_exchange.c \
+	tests/test_expr.c tests/test_fuzz.c tests/test_git.c tests/test_kernels.c tests/test_log.c \
+	tests/test_lookup.c tests/test_measure.c tests/test_own.c tests/test_plain_c.c \
+	tests/test_program.c tests/test_render.c tests/test_replay.c tests/test_report.c \
+	tests/test_search.c tests/test_space.c tests/test_t1.c tests/test_workload.c
 if LAB
 tests_suite_SOURCES += tests/lab.c tests/lab.h tests/test_lab.c tests/test_lab_faults.c
 endif

@@ -61,9 +61,9 @@ static gboolean set_up(autotune *handle, const autotune_options *o, GError **err
                          AT_MAX_THREADS);
     handle->device = g_strdup(o->device);
     handle->templates = at_templates_read(o->templates, o->cflags, error);
-    at_destination_options wanted = {o->target,  NULL,         o->cc,
-                                     o->cflags,  o->cache,     o->device,
-                                     o->threads, o->tolerance, handle->templates};
+    at_destination_options wanted = {
+        o->target, NULL,       o->cc,        o->cflags,         o->cache,
+        o->device, o->threads, o->tolerance, handle->templates, {o->max_workspace, o->max_packed}};
     if (!handle->templates || !at_log_open_if_any(o->db, &handle->log, error))
         return FALSE;
     handle->destination = at_destination_new(&wanted, handle->log, error);
@@ -124,8 +124,12 @@ static gboolean look_up(whole_answer *a, GError **error) {
     const at_setting *setting = &handle->destination->setting;
     at_key key = at_setting_key(setting, a->workload, handle->target);
     g_autoptr(GPtrArray) templates = at_templates_serving(key.task, setting->templates);
+    for (guint i = templates->len; i-- > 0 && !setting->target.is_plain_c;)
+        if (at_template_is_plain(g_ptr_array_index(templates, i)))
+            g_ptr_array_remove_index(templates, i);
     g_autoptr(at_row) row = NULL;
-    if (handle->log && !at_lookup_vouched(handle->log, &key, templates, &row, error))
+    if (handle->log && !at_limits_are_set(&setting->limits) &&
+        !at_lookup_vouched(handle->log, &key, templates, &row, error))
         return FALSE;
     if (row) {
         describe(a, AT_TUNED, 0, key.metric, at_row_best_known_cost(row), row->template,

@@ -10,6 +10,7 @@ import large_log
 import main_job
 import nearest
 import own_code
+import plain_c
 import record
 import search
 
@@ -24,6 +25,7 @@ BENCHMARKS = {
     "nearest": nearest,
     "lab": lab,
     "own": own_code,
+    "c": plain_c,
 }
 
 

@@ -12,7 +12,7 @@ static json_t *describe(const at_lab_device *d, gint64 queue) {
     if (d->version != AT_LAB_VERSION)
         return json_pack("{ss ss ss ss}", "key", d->key, "name", d->name, "model", d->cpu.model,
                          "state", "other_version");
-    g_autofree char *target = at_target_text(&(at_target){d->cpu.arch, d->cpu.features});
+    g_autofree char *target = at_target_text(&(at_target){d->cpu.platform, d->cpu.features});
     return json_pack("{ss ss ss si ss so sI sI sI sf ss}", "key", d->key, "name", d->name, "model",
                      d->cpu.model, "cores", d->cores, "state", states[d->state], "queue",
                      queue < 0 ? json_null() : json_integer(queue), "jobs", (json_int_t)d->jobs,

@@ -13,7 +13,7 @@ static struct {
 
 static const GOptionEntry options[] = {
     AT_TEXT_OPTION("output", 'o', &given.output, "FILE",
-                   "A .c, .o, .a or .so, with the .h beside it; or a .h of knob values"),
+                   "A .c, .o, .a, .so or .dll, with the .h beside it; or a .h of knob values"),
     AT_FLAG_OPTION("exact", &given.exact, "Fail unless every answer is a tuned record"),
     {0},
 };

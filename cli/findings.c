@@ -18,7 +18,10 @@ static gboolean add_destination(at_findings *f, const at_destination_options *op
     const at_target *target = &d->setting.target;
     guint place = 0;
     for (guint i = 0; i < f->destinations->len; i++) {
-        if (target_of(f, i)->arch != target->arch)
+        if (target->is_plain_c || target_of(f, i)->is_plain_c)
+            return at_refuse(
+                error, "ISO C cannot choose between kernels by the CPU; give --target c by itself");
+        if (target_of(f, i)->platform != target->platform)
             return at_refuse(error,
                              "one file cannot hold code for %s and for %s; emit each by itself",
                              at_target_triple(target_of(f, i)), at_target_triple(target));
@@ -48,7 +51,7 @@ static gboolean add_destinations(at_findings *f, const at_request *r,
         if (!add_destination(f, &options, FALSE, error))
             return FALSE;
     }
-    g_autofree char *baseline = at_target_text(&(at_target){target_of(f, 0)->arch, 0});
+    g_autofree char *baseline = at_target_text(&(at_target){target_of(f, 0)->platform, 0});
     options.target = baseline;
     return count == 1 || add_destination(f, &options, TRUE, error);
 }

@@ -14,6 +14,11 @@ at_site *at_request_open_lab(const at_request *request, GError **error) {
     return NULL;
 }
 
+char **at_request_lab_keys(const at_request *request, GError **error) {
+    refuse((at_request *)request, error);
+    return NULL;
+}
+
 #define MISSING(name)                                                                              \
     { name, "(not in this build)", NULL, refuse, AT_TAKES_ANYTHING, "..." }
 

@@ -11,10 +11,12 @@ json_t *at_json_workload(const at_workload *workload) {
                      "count", (json_int_t)workload->count);
 }
 
-/* NAN for a task whose work is not known. */
+/* NAN for a task whose work or time is not known. */
 static double gigaflops(const at_problem *problem, const at_trial *trial) {
     double flops = at_signature_flops(&problem->workload->signature);
-    return flops > 0 ? flops / at_trial_best_known_cost(trial) / 1e6 : NAN;
+    return flops > 0 && at_metric_is_time(problem->key.metric)
+               ? flops / at_trial_best_known_cost(trial) / 1e6
+               : NAN;
 }
 
 json_t *at_json_add_cost(json_t *json, const char *prefix, const char *metric, double cost) {

@@ -6,6 +6,7 @@
 #include "db/exchange/provenance.h"
 #include "db/program.h"
 #include "measure/compiler.h"
+#include "measure/cores.h"
 #include "measure/program_evaluator.h"
 #include "templates/error.h"
 #include "templates/loose_space.h"
@@ -107,9 +108,9 @@ gboolean at_tune_program(at_request *r, GError **error) {
                          "--%s is for kernels, and --knob, --t1 and --run are for programs; "
                          "give one kind",
                          stray);
-    if (r->launcher || r->runner)
-        return at_refuse(error,
-                         "a program cannot go through --launcher; put that command in --run");
+    if (r->launcher || r->runner || r->board)
+        return at_refuse(
+            error, "a program cannot go through --launcher or --board; put that command in --run");
     at_destination_options where;
     const char *log_path = at_log_path(r->db, NULL);
     g_autofree char *state = at_git_stamp(log_path);

@@ -35,19 +35,23 @@ static const shared_option options[] = {
     {"workloads", TEXT(AT_TAKES_WORKLOAD, workloads_file), "FILE",
      "Many workloads: a line each, or those of a log or an AutoTVM log"},
     {"target", LIST(AT_TAKES_BUILD, targets), "TEXT",
-     "llvm (default: this CPU), or 'llvm -mcpu=core-avx2'"},
+     "llvm (default: this CPU), 'llvm -mcpu=core-avx2', or c for ISO C99"},
     {"device", LIST(AT_TAKES_PLACE, devices), "NAME",
      "Names this machine in a tuning run; in a look-up, whose records to use"},
     {"threads", TEXT(AT_TAKES_BUILD, threads), "N",
-     "Threads of the kernel (default: one for each core)"},
+     "Threads of the kernel (default: one for each core; 1 for c)"},
     {"cpus", TEXT(AT_TAKES_PLACE | AT_TAKES_DEVICE, cpus), "LIST",
      "The cores that measure, as in 0-3,8"},
-    {"cc", TEXT(AT_TAKES_BUILD, cc), "COMMAND", "The compiler (default: " AT_DEFAULT_CC ")"},
+    {"cc", TEXT(AT_TAKES_BUILD, cc), "COMMAND",
+     "The compiler (default: clang; for Windows and boards, their gcc)"},
     {"cflags", TEXT(AT_TAKES_BUILD, cflags), "FLAGS", "Extra flags for it"},
     {"cache", TEXT(AT_TAKES_BUILD, cache), "MODE",
      "warm (default), or cold: weights out of the caches"},
     {"tolerance", TEXT(AT_TAKES_BUILD, tolerance), "X",
      "Error allowed, over the largest output (default: 1e-4; for doubles 1e-10)"},
+    {"max-workspace", TEXT(AT_TAKES_BUILD, max_workspace), "BYTES",
+     "A limit on the kernel's workspace, as in 64K"},
+    {"max-packed", TEXT(AT_TAKES_BUILD, max_packed), "BYTES", "A limit on its packed weights"},
     {"template", LIST(AT_TAKES_WORKLOAD, templates), "FILE.c",
      "A kernel of your own; 'autotune new' writes a starter"},
     {"input", LIST(AT_TAKES_WORKLOAD, inputs), "NAME=FILE.npy",
@@ -81,6 +85,8 @@ static const shared_option options[] = {
     {"tracker", TEXT(AT_TAKES_LAB, tracker), "HOST:PORT", "In place of the lab file's address"},
     {"launcher", TEXT(AT_TAKES_PLACE | AT_TAKES_DEVICE, launcher), "COMMAND",
      "Reaches the device, as in qemu-aarch64 or 'ssh pi'"},
+    {"board", TEXT(AT_TAKES_PLACE | AT_TAKES_DEVICE, board), "NAME",
+     "A microcontroller: mps2-an386 (QEMU's Cortex-M4), or a board's folder"},
     {"runner", TEXT(AT_TAKES_PLACE | AT_TAKES_DEVICE, runner), "PATH",
      "The autotune-runner for it to start (default: one is supplied)"},
     {"filter", TEXT(AT_TAKES_FILTER, filter), "REGEX",
@@ -214,7 +220,9 @@ gboolean at_request_read_options(at_request *r, gboolean may_be_many, at_destina
                                   r->devices   ? *r->devices
                                   : r->rpc_key ? r->rpc_key
                                                : r->launcher,
-                                  .templates = r->own};
+                                  .templates = r->own,
+                                  {r->max_workspace, r->max_packed},
+                                  r->board};
     gint64 threads = 0;
     if (r->rpc_key && !*r->rpc_key)
         return at_refuse(error, "--rpc-key is empty; name a key, or leave it out");

@@ -23,7 +23,8 @@ typedef struct {
     /* As given; NULL where not. */
     char *task, *shape, *layout, *dtype, *epilogue, *workloads_file;
     char *threads, *cpus, *cc, *cflags, *cache, *tolerance, *db, *filter, *where;
-    char *lab, *tracker, *rpc_key, *launcher, *runner;
+    char *max_workspace, *max_packed;
+    char *lab, *tracker, *rpc_key, *launcher, *runner, *board;
     char *name, *t1, *build, *build_timeout, *run, *check, *metric, *unit;
     char **targets, **devices, **templates, **inputs, **knobs, **constraints;
     char *const *operands; /* ends with NULL */

@@ -11,7 +11,7 @@ gboolean at_request_read_device(const at_request *request, at_waiter waiter,
     g_autofree char *folder = g_path_get_dirname(self);
     g_autofree char *path = g_build_filename(folder, "autotune-runner", NULL);
     *options = (at_local_options){g_intern_string(path), request->launcher, request->runner,
-                                  request->cpus, .waiter = waiter};
+                                  request->cpus,         .waiter = waiter,  request->board};
     return TRUE;
 }
 
@@ -21,20 +21,9 @@ at_site *at_request_open_site(const at_request *r, at_waiter waiter, GError **er
         return at_request_read_device(r, waiter, &options, error)
                    ? at_local_site_open(&options, error)
                    : NULL;
-    if (!r->launcher && !r->runner && !r->cpus)
+    if (!r->launcher && !r->runner && !r->board && !r->cpus)
         return at_request_open_lab(r, error);
-    at_refuse(
-        error,
-        "in a lab, --launcher, --runner and --cpus are the worker's options; leave them out here");
+    at_refuse(error, "in a lab, --launcher, --board, --runner and --cpus are the worker's options; "
+                     "leave them out here");
     return NULL;
-}
-
-at_destination *at_destination_at(const at_site *site, at_destination_options options,
-                                  GError **error) {
-    options.target = options.device = NULL;
-    options.threads = options.threads ? options.threads : MIN(site->cores, AT_MAX_THREADS);
-    at_destination *d = at_destination_new(&options, NULL, error);
-    if (d)
-        d->setting.cpu = site->cpu;
-    return d;
 }

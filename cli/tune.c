@@ -17,8 +17,7 @@ static gboolean check_workloads(const at_request *request, const at_station *sta
     for (guint i = 0; i < request->workloads->len; i++) {
         g_autoptr(at_problem) problem =
             at_problem_new(g_ptr_array_index(request->workloads, i), &station->setting, error);
-        if (!problem ||
-            !at_rig_check_memory(problem->workload, station->options.site->memory, error))
+        if (!problem || !at_rig_check_memory(problem->workload, station->options.site, error))
             return FALSE;
     }
     return TRUE;
@@ -97,11 +96,8 @@ static void conclude(const at_request *request, const at_station *station, tally
 static gboolean tune(const at_request *request, at_tuning *tuning, at_station *station,
                      GError **error) {
     if (station->without_openmp)
-        at_note("OpenMP does not work with %s (%s), so kernels get one thread. For more, install "
-                "its runtime (on Debian: apt install libomp-dev)%s.",
-                station->setting.cc, station->without_openmp,
-                request->rpc_key || request->launcher ? " for the device, both here and there"
-                                                      : "");
+        at_note("OpenMP does not work with %s, so kernels get one thread: %s", station->setting.cc,
+                station->without_openmp);
     g_autoptr(json_t) results = json_array();
     tally t = {request, tuning, results};
     at_session session = {tuning->campaign, station, on_outcome, &t};
@@ -134,7 +130,8 @@ static gboolean run(at_request *request, GError **error) {
         return FALSE;
     at_waiter waiter = at_campaign_waiter(tuning.campaign);
     g_autoptr(at_site) site = at_request_open_site(request, waiter, error);
-    g_autoptr(at_destination) there = site ? at_destination_at(site, options, error) : NULL;
+    options.site = site;
+    g_autoptr(at_destination) there = site ? at_destination_new(&options, NULL, error) : NULL;
     if (!there)
         return FALSE;
     g_autoptr(at_station) station =

@@ -49,7 +49,7 @@ static gboolean read_setting(const audit *a, const json_t *key, at_setting *s) {
     return strcmp(at_json_text_at(key, "cpu"), here->cpu.model) == 0 &&
            at_target_parse(at_json_text_at(key, "target"), &s->cpu, &s->target, NULL) &&
            at_target_check_cpu(&s->target, &s->cpu, NULL) &&
-           (!a->given.target || s->target.features == here->target.features) &&
+           (!a->given.target || at_target_equal(&s->target, &here->target)) &&
            (a->given.threads ? s->threads == here->threads : s->threads <= here->threads) &&
            (!a->given.cache || s->cold_cache == here->cold_cache);
 }
@@ -57,7 +57,7 @@ static gboolean read_setting(const audit *a, const json_t *key, at_setting *s) {
 static gboolean move_station(audit *a, const at_setting *s, const char *target, GError **error) {
     const at_setting *old = a->station ? &a->station->options.setting : NULL;
     if (old && old->threads == s->threads && old->cold_cache == s->cold_cache &&
-        old->target.features == s->target.features)
+        at_target_equal(&old->target, &s->target))
         return TRUE;
     g_clear_pointer(&a->station, at_station_close);
     a->station = at_station_open(
@@ -93,7 +93,7 @@ static gboolean verify_key(audit *a, const json_t *key, GError **error) {
     if (!workload || at_workload_lacks_inputs(workload) || !read_setting(a, key, &setting))
         return TRUE;
     g_auto(at_verdict) verdict = {0};
-    if (!at_rig_check_memory(workload, a->site->memory, error) ||
+    if (!at_rig_check_memory(workload, a->site, error) ||
         !move_station(a, &setting, at_json_text_at(key, "target"), error) ||
         !at_verify(a->station, a->log, workload, a->threshold / 100, &verdict, error))
         return FALSE;
@@ -111,9 +111,9 @@ static gboolean run(at_request *request, GError **error) {
     a.log = at_request_select(request, AT_SELECT_BEST, error);
     a.fed = a.log && request->inputs ? g_ptr_array_index(request->workloads, 0) : NULL;
     a.site = a.log ? at_request_open_site(request, (at_waiter){0}, error) : NULL;
-    a.here = a.site ? at_destination_at(a.site, a.given, error) : NULL;
-    if (!a.here || (a.given.target &&
-                    !at_target_parse(a.given.target, &a.site->cpu, &a.here->setting.target, error)))
+    a.given.site = a.site;
+    a.here = a.site ? at_destination_new(&a.given, NULL, error) : NULL;
+    if (!a.here)
         return FALSE;
     g_autoptr(json_t) keys =
         at_log_query(a.log,

@@ -18,18 +18,18 @@ gboolean at_baseline_add(at_log *log, const at_workload *workload, const char *t
 }
 
 /* TVM leaves out the triple of the machine that it ran on. */
-static at_arch arch_of(const char *target) {
+static at_platform arch_of(const char *target) {
     static const struct {
         const char *mark;
-        at_arch arch;
-    } marks[] = {{"=aarch64", AT_ARCH_AARCH64}, {"=arm64", AT_ARCH_AARCH64},
-                 {"=riscv64", AT_ARCH_RISCV64}, {"=armv", AT_ARCH_OTHER},
-                 {"=arm-", AT_ARCH_OTHER},      {"arm_cpu", AT_ARCH_AARCH64},
-                 {"llvm", AT_ARCH_X86_64}};
+        at_platform platform;
+    } marks[] = {{"=aarch64", AT_LINUX_AARCH64}, {"=arm64", AT_LINUX_AARCH64},
+                 {"=riscv64", AT_LINUX_RISCV64}, {"=armv", AT_UNLISTED},
+                 {"=arm-", AT_UNLISTED},         {"arm_cpu", AT_LINUX_AARCH64},
+                 {"llvm", AT_LINUX_X86_64}};
     for (guint i = 0; g_str_has_prefix(target, "llvm") && i < G_N_ELEMENTS(marks); i++)
         if (strstr(target, marks[i].mark))
-            return marks[i].arch;
-    return AT_ARCH_OTHER;
+            return marks[i].platform;
+    return AT_UNLISTED;
 }
 
 double at_baseline_find(at_log *log, const char *task, const char *workload, const char *target) {

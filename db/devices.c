@@ -35,7 +35,7 @@ gboolean at_log_find_device(at_log *log, const char *name, at_cpu *cpu, int *thr
                         at_target_parse(at_sql_text(rows, 1), &(at_cpu){0}, &target, NULL);
     gboolean is_unique = TRUE;
     if (is_found) {
-        *cpu = (at_cpu){target.arch, target.features};
+        *cpu = (at_cpu){target.platform, target.features};
         g_strlcpy(cpu->model, at_sql_text(rows, 0), sizeof cpu->model);
         *threads = CLAMP(sqlite3_column_int(rows, 2), 1, AT_MAX_THREADS);
         is_unique = sqlite3_column_int(rows, 3) || !at_sql_row(log, rows);

@@ -8,13 +8,13 @@ void at_bundle_write_probe(GString *out) {
 
 /* gcc's pragma defines the macros of x86's features, and clang's does not. */
 static void write_feature_macros(const at_target *target, gboolean enters, GString *out) {
-    for (int i = 0; target->arch == AT_ARCH_X86_64 && at_features[i].name; i++) {
-        g_autofree char *name = g_strdelimit(g_ascii_strup(at_features[i].name, -1), ".", '_');
+    for (int i = 0; at_instruction_set(target->platform) == AT_LINUX_X86_64 && at_features[i].name;
+         i++) {
+        g_autofree char *name = at_feature_macro(&at_features[i]);
         if (target->features >> i & 1 && enters)
-            g_string_append_printf(out, "#pragma push_macro(\"__%s__\")\n#define __%s__ 1\n", name,
-                                   name);
+            g_string_append_printf(out, "#pragma push_macro(\"%s\")\n#define %s 1\n", name, name);
         else if (target->features >> i & 1)
-            g_string_append_printf(out, "#pragma pop_macro(\"__%s__\")\n", name);
+            g_string_append_printf(out, "#pragma pop_macro(\"%s\")\n", name);
     }
 }
 

@@ -1,11 +1,16 @@
 #include "emit/destination.h"
 
 #include "db/devices.h"
+#include "measure/board.h"
 #include "measure/compiler.h"
+#include "measure/cores.h"
 #include "templates/error.h"
 
 static gboolean read_compiler(at_destination *d, const at_destination_options *o, GError **error) {
-    d->setting.cc = d->cc = at_words_normalize("--cc", o->cc ? o->cc : AT_DEFAULT_CC, error);
+    const char *cc = o->cc ? o->cc : at_platforms[d->setting.target.platform].cc;
+    if (!cc)
+        return at_refuse(error, "name the compiler for this microcontroller with --cc");
+    d->setting.cc = d->cc = at_words_normalize("--cc", cc, error);
     if (!d->cc)
         return FALSE;
     if (!*d->cc)
@@ -16,20 +21,29 @@ static gboolean read_compiler(at_destination *d, const at_destination_options *o
     return d->cflags != NULL;
 }
 
-static gboolean read_machine(at_destination *d, const at_destination_options *o, at_log *log,
+static gboolean find_machine(at_setting *s, const at_destination_options *o, at_log *log,
                              GError **error) {
-    at_setting *s = &d->setting;
-    if (!at_cores_plan(o->cpus, o->threads, &d->cores, error))
+    at_cores cores;
+    if (!at_cores_plan(o->cpus, o->threads, &cores, error))
         return FALSE;
-    s->threads = d->cores.threads;
-    if (!o->device)
-        at_cores_describe(&d->cores, &s->cpu);
-    else if (!at_log_find_device(log, o->device, &s->cpu, &s->threads, error))
-        return FALSE;
-    s->threads = o->threads ? o->threads : s->threads;
+    s->threads = o->site ? MIN(o->site->cores, AT_MAX_THREADS) : cores.threads;
+    g_autoptr(at_board) board = o->board ? at_board_read(o->board, error) : NULL;
+    if (o->site || board)
+        s->cpu = o->site ? o->site->cpu : board->cpu;
+    else if (o->device && !o->board)
+        return at_log_find_device(log, o->device, &s->cpu, &s->threads, error);
+    else
+        at_cores_describe(&cores, &s->cpu);
+    return board || !o->board;
+}
+
+static gboolean read_target(at_setting *s, const at_destination_options *o, GError **error) {
     if (!at_target_parse(o->target ? o->target : "llvm", &s->cpu, &s->target, error))
         return FALSE;
-    if (!o->device || at_target_check_cpu(&s->target, &s->cpu, error))
+    s->threads = o->threads ? o->threads : s->target.is_plain_c ? 1 : s->threads;
+    if (s->threads > 1 && at_is_bare_metal(s->target.platform))
+        return at_refuse(error, "a microcontroller runs one thread; leave out --threads");
+    if (o->site || !o->device || at_target_check_cpu(&s->target, &s->cpu, error))
         return TRUE;
     g_prefix_error(error, "the device %s: ", o->device);
     return FALSE;
@@ -44,8 +58,13 @@ at_destination *at_destination_new(const at_destination_options *o, at_log *log,
         return NULL;
     }
     d->setting.templates = o->templates;
-    return read_compiler(d, o, error) && read_machine(d, o, log, error) ? g_steal_pointer(&d)
-                                                                        : NULL;
+    for (at_buffer buffer = 0; buffer < AT_BUFFERS; buffer++)
+        if (!at_limits_read(&d->setting.limits, buffer, o->limits[buffer], error))
+            return NULL;
+    return find_machine(&d->setting, o, log, error) && read_target(&d->setting, o, error) &&
+                   read_compiler(d, o, error)
+               ? g_steal_pointer(&d)
+               : NULL;
 }
 
 void at_destination_free(at_destination *d) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "db/log.h"
-#include "measure/cores.h"
+#include "measure/site.h"
 #include "templates/problem.h"
 
 /* NULL and 0 take the defaults. */
@@ -12,11 +12,13 @@ typedef struct {
     int threads;
     double tolerance;
     const GPtrArray *templates; /* users', which must outlive the destination */
+    const char *limits[AT_BUFFERS];
+    const char *board;
+    const at_site *site; /* the place where a run measures, in place of a device */
 } at_destination_options;
 
 typedef struct {
     at_setting setting; /* with the compiler's identity only guessed */
-    at_cores cores;     /* this machine's */
     char *cc, *cflags, *compiler;
 } at_destination;
 

@@ -25,7 +25,7 @@ gboolean at_check_kernel_name(const char *name, GError **error) {
 
 /* Users' text cannot end the comment, or continue its line. */
 static void write_comment_line(const char *label, const char *text, GString *out) {
-    g_string_append_printf(out, " *   %-10s ", label);
+    g_string_append_printf(out, " *   %-11s ", label);
     for (const char *p = text; *p; p++) {
         g_string_append_c(out, g_ascii_iscntrl(*p) || *p == '\\' ? ' ' : *p);
         if (strchr("*/?", *p) && p[1] && strchr("*/?", p[1]))

@@ -1,6 +1,7 @@
 #include "emit/output.h"
 
 #include "measure/compiler.h"
+#include "measure/diagnosis.h"
 #include "templates/error.h"
 
 #include <glib/gstdio.h>
@@ -22,8 +23,9 @@ gboolean at_write_if_changed(const char *path, const char *contents, gsize size,
 static gboolean run_tool(const char *const *argv, at_scratch *scratch, GError **error) {
     if (!at_require_program(argv[0], error))
         return FALSE;
-    g_autoptr(at_process) tool = at_process_start(scratch, &(at_process_options){argv}, error);
-    if (!tool || !at_process_wait(tool, INFINITY, &(at_waiter){0}, error))
+    g_autoptr(at_process) tool =
+        at_process_run(scratch, &(at_process_options){argv}, INFINITY, &(at_waiter){0}, error);
+    if (!tool)
         return FALSE;
     g_autofree char *complaint = at_compiler_complaint(tool);
     return tool->ending.code == 0 || at_fail(error, "%s failed: %s", argv[0], complaint);
@@ -39,7 +41,7 @@ static gboolean compile(const at_setting *setting, const char *source, const cha
     g_autofree char *result = at_scratch_path(scratch, extension);
     g_autofree char *object = archives ? at_scratch_path(scratch, ".o") : g_strdup(result);
     g_auto(GStrv) command =
-        at_compiler_command(setting, input, object, strcmp(extension, ".so") == 0);
+        at_compiler_command(setting, input, object, !archives && strcmp(extension, ".o") != 0);
     return run_tool((const char *const *)command, scratch, error) &&
            (!archives ||
             run_tool((const char *[]){"ar", "rcsD", result, object, NULL}, scratch, error)) &&
@@ -67,12 +69,15 @@ static gboolean spare_templates(const at_setting *setting, const char *path, GEr
 }
 
 gboolean at_emit(const at_library *library, const char *path, GError **error) {
-    static const char *const extensions[] = {".c", ".o", ".a", ".so", ".h", NULL};
+    static const char *const libraries[] = {
+        [AT_LINUX] = ".so", [AT_WINDOWS] = ".dll", [AT_BARE_METAL] = NULL};
+    at_setting setting = at_library_setting(library);
+    const char *shared = libraries[at_platforms[setting.target.platform].system];
+    const char *const extensions[] = {".c", ".o", ".a", ".h", shared, NULL};
     const char *extension = strrchr(path, '.');
     if (!extension || !g_strv_contains(extensions, extension))
-        return at_refuse(error, "cannot tell what to write to %s; end it in .c, .o, .a, .so or .h",
-                         path);
-    at_setting setting = at_library_setting(library);
+        return at_refuse(error, "cannot tell what to write to %s; end it in .c, .o, .a%s%s or .h",
+                         path, shared ? ", " : "", shared ? shared : "");
     g_autofree char *header_path = g_strdup_printf("%.*s.h", (int)(extension - path), path);
     if (!spare_templates(&setting, path, error) || !spare_templates(&setting, header_path, error))
         return FALSE;

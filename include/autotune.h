@@ -34,10 +34,11 @@ typedef struct {
     const char *cc, *cflags, *cache;
     double tolerance;
     const char *const *templates; /* paths, ending with NULL */
+    const char *max_workspace, *max_packed;
 } autotune_options;
 
 #define AUTOTUNE_OPTIONS_INIT                                                                      \
-    { 1, NULL, NULL, NULL, 0, NULL, NULL, NULL, 0, NULL }
+    { 1, NULL, NULL, NULL, 0, NULL, NULL, NULL, 0, NULL, NULL, NULL }
 
 /* A log, and the place where kernels are to run. */
 typedef struct autotune autotune;

@@ -1,6 +1,7 @@
 #include "measure/compiler.h"
 
 #include "host/files.h"
+#include "measure/diagnosis.h"
 #include "templates/error.h"
 
 #include <stdlib.h>
@@ -35,14 +36,6 @@ char *at_words_normalize(const char *what, const char *text, GError **error) {
     return join_words(words);
 }
 
-gboolean at_require_program(const char *name, GError **error) {
-    g_autofree char *program = g_find_program_in_path(name);
-    return program || at_refuse(error,
-                                "'%s' was not found; install it (on Debian: apt install clang "
-                                "libomp-dev) or name another compiler with --cc",
-                                name);
-}
-
 /* GCC's macros are looked for last, since other compilers define them too. */
 static char *identity_from_macros(const char *macros) {
     static const char *const families[][2] = {{"clang", "#define __clang_major__ "},
@@ -63,9 +56,9 @@ gboolean at_compiler_identify(const char *cc, at_scratch *scratch, const at_wait
     g_auto(GStrv) argv = at_words_split(command);
     if (!at_require_program(argv[0], error))
         return FALSE;
-    g_autoptr(at_process) process =
-        at_process_start(scratch, &(at_process_options){(const char *const *)argv}, error);
-    if (!process || !at_process_wait(process, IDENTIFY_SECONDS, waiter, error))
+    g_autoptr(at_process) process = at_process_run(
+        scratch, &(at_process_options){(const char *const *)argv}, IDENTIFY_SECONDS, waiter, error);
+    if (!process)
         return FALSE;
     *identity = identity_from_macros(process->said->str);
     if (!*identity) {
@@ -94,7 +87,16 @@ char *at_compiler_guess(const char *cc) {
 }
 
 static gboolean is_clang_crossing(const at_setting *setting) {
-    return setting->target.arch != at_host_arch && g_str_has_prefix(setting->compiler, "clang");
+    return setting->target.platform != at_own_platform &&
+           setting->target.platform != AT_OTHER_BOARD &&
+           g_str_has_prefix(setting->compiler, "clang");
+}
+
+/* GNU's comes first, since lld before 15 cannot link the C library of RISC-V. */
+const char *at_cross_linker_flag(at_platform platform) {
+    g_autofree char *name = g_strconcat(at_platforms[platform].triple, "-ld", NULL);
+    g_autofree char *path = g_find_program_in_path(name);
+    return path || platform == AT_LINUX_RISCV64 ? "" : "-fuse-ld=lld";
 }
 
 static void add_from_templates(const at_setting *setting, gboolean companions,
@@ -123,6 +125,10 @@ char *at_compiler_flags(const at_setting *setting) {
         g_strv_builder_add(flags, target);
     g_strv_builder_add_many(flags, "-O2", "-ffp-contract=fast", NULL);
     at_target_add_flags(&setting->target, flags);
+    /* gcc spills wide vectors to a stack that Windows aligns to 16 bytes only. */
+    if (at_platforms[setting->target.platform].system == AT_WINDOWS &&
+        !g_str_has_prefix(setting->compiler, "clang"))
+        g_strv_builder_add(flags, "-Wa,-muse-unaligned-vector-move");
     if (setting->threads > 1)
         g_strv_builder_add(flags, "-fopenmp");
     g_auto(GStrv) own = at_words_split(setting->cflags);
@@ -148,25 +154,46 @@ static void add_search_paths(const char *flags, GString *command) {
     }
 }
 
+/* A missing symbol must fail the link, where the search for the culprit in a batch sees it. */
+static const char *linking_flags(const at_setting *setting) {
+    switch (at_platforms[setting->target.platform].system) {
+    case AT_WINDOWS: return "-shared -static-libgcc";
+    case AT_BARE_METAL:
+        return setting->templates && setting->templates->len ? "-r -nostdlib" : "-c";
+    default:
+        return g_str_has_prefix(setting->compiler, "tcc")
+                   ? "-shared -lm"
+                   : "-shared -Wl,-z,defs -Wl,--as-needed -lm";
+    }
+}
+
 char **at_compiler_command(const at_setting *setting, const char *source, const char *output,
                            gboolean shared) {
+    static const char *const code_flags[] = {[AT_LINUX] = "-fPIC",
+                                             [AT_WINDOWS] = "",
+                                             [AT_BARE_METAL] =
+                                                 "-ffunction-sections -fdata-sections"};
+    at_system system = at_platforms[setting->target.platform].system;
     g_autofree char *flags = at_compiler_flags(setting),
                     *companions = at_compiler_companions(setting);
     g_autofree char *quoted_source = g_shell_quote(source), *quoted_output = g_shell_quote(output);
     g_autoptr(GString) command = g_string_new(NULL);
-    /* A missing symbol must fail the link, where the search for the culprit in a batch sees it. */
-    g_string_printf(
-        command, "%s %s %s %s -o %s -fPIC -Werror=vla -Werror=implicit-function-declaration %s %s",
-        setting->cc, shared && is_clang_crossing(setting) ? "-fuse-ld=lld" : "", quoted_source,
-        shared ? companions : "", quoted_output, flags,
-        shared ? "-shared -Wl,-z,defs -Wl,--as-needed -lm" : "-c");
-    if (shared)
+    g_string_printf(command,
+                    "%s %s %s %s -o %s %s -Werror=vla -Werror=implicit-function-declaration %s %s",
+                    setting->cc,
+                    shared && system != AT_BARE_METAL && is_clang_crossing(setting)
+                        ? at_cross_linker_flag(setting->target.platform)
+                        : "",
+                    quoted_source, shared ? companions : "", quoted_output, code_flags[system],
+                    flags, shared ? linking_flags(setting) : "-c");
+    if (shared && system == AT_LINUX)
         add_search_paths(flags, command);
     return at_words_split(command->str);
 }
 
 char *at_compiler_complaint(const at_process *process) {
-    static const char *const marks[] = {"undefined reference", "cannot find", "error"};
+    static const char *const marks[] = {"undefined reference",    "cannot find", "overflowed by",
+                                        "unrecognised emulation", "cannot open", "error"};
     const char *said = process->said->str;
     for (guint i = 0; i < G_N_ELEMENTS(marks); i++) {
         const char *line = strstr(said, marks[i]);

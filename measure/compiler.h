@@ -4,11 +4,6 @@
 #include "measure/process.h"
 #include "templates/problem.h"
 
-#define AT_DEFAULT_CC "clang"
-
-/* Refuses a part of the toolchain that is not installed. */
-gboolean at_require_program(const char *name, GError **error);
-
 /* Asks the compiler. `*identity` is its family and major version, as in "clang 14"; `*fingerprint`
  * changes with any update of it. */
 gboolean at_compiler_identify(const char *cc, at_scratch *scratch, const at_waiter *waiter,
@@ -33,7 +28,11 @@ char *at_compiler_flags(const at_setting *setting);
 /* The C files that users' templates are linked with, in the same way. */
 char *at_compiler_companions(const at_setting *setting);
 
-/* The command that compiles `source` to `output`: a shared library, or else an object. */
+/* What makes clang find a linker for another platform. */
+const char *at_cross_linker_flag(at_platform platform);
+
+/* The command that compiles `source` to `output`: an object, or if `shared` what the runner takes:
+ * a shared library, or for a board an object with all that it needs of the user's. */
 char **at_compiler_command(const at_setting *setting, const char *source, const char *output,
                            gboolean shared);
 

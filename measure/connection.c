@@ -2,6 +2,7 @@
 
 #include "host/channel.h"
 #include "measure/cores.h"
+#include "measure/diagnosis.h"
 #include "measure/runner/abi.h"
 #include "templates/error.h"
 
@@ -28,12 +29,12 @@ typedef enum { DONE, ENDED, TIMED_OUT, CANCELLED } outcome;
 
 /* The runner chooses OpenMP's settings. A launcher needs to find its keys and its device. */
 char **at_launch_environment(const at_launch *launch) {
-    g_autoptr(GRegex) passed_on =
-        g_regex_new(!launch->is_confined ? "^(?!OMP_|GOMP_|KMP_)"
-                    : launch->has_launcher
-                        ? "^((LD_LIBRARY_)?PATH|HOME|SSH_AUTH_SOCK|ANDROID_SERIAL|QEMU_\\w+)="
-                        : "^(LD_LIBRARY_)?PATH=",
-                    G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) passed_on = g_regex_new(
+        !launch->is_confined ? "^(?!OMP_|GOMP_|KMP_)"
+        : launch->has_launcher
+            ? "^((LD_LIBRARY_)?PATH|HOME|SSH_AUTH_SOCK|ANDROID_SERIAL|QEMU_\\w+|WINE\\w+)="
+            : "^(LD_LIBRARY_)?PATH=",
+        G_REGEX_RAW, 0, NULL);
     g_autoptr(GStrvBuilder) variables = g_strv_builder_new();
     g_auto(GStrv) ours = g_get_environ();
     for (char **variable = ours; *variable; variable++)
@@ -132,8 +133,9 @@ gboolean at_connection_load(at_connection *c, GBytes *library, at_reply *reply, 
         *reply = (at_reply){AT_OK, g_strdup(number)};
         return TRUE;
     }
-    g_autofree char *line = g_strdup_printf("load %" G_GSIZE_FORMAT, g_bytes_get_size(library));
-    if (!at_connection_ask(c, line, library, ROUTINE_SECONDS, reply, error))
+    GBytes *sent = c->launch->firmware ? NULL : library;
+    g_autofree char *line = g_strdup_printf("load %zu", sent ? g_bytes_get_size(sent) : 0);
+    if (!at_connection_ask(c, line, sent, ROUTINE_SECONDS, reply, error))
         return FALSE;
     if (reply->status == AT_OK)
         g_hash_table_insert(c->libraries, g_bytes_ref(library), g_strdup(reply->text));
@@ -156,8 +158,9 @@ static char *await_line(at_connection *c, const GString *outbox, const char *wor
     }
     g_autofree char *command = g_strjoinv(" ", c->launch->argv);
     g_autofree char *end = result == CANCELLED ? NULL : describe_death(c);
+    g_autofree char *diagnosis = end ? at_diagnose(end, c->launch->platform) : NULL;
     if (end)
-        at_fail(error, "%s did not start a runner (%s)", command, end);
+        at_fail(error, "%s did not start a runner: %s", command, diagnosis ? diagnosis : end);
     return NULL;
 }
 
@@ -183,13 +186,16 @@ static gboolean read_greeting(at_connection *c, const at_cores *cores, GError **
     if (!line)
         return FALSE;
     g_auto(GStrv) words = g_strsplit(line, " ", 6);
-    if (g_strv_length(words) != 6 || g_ascii_strtoll(words[0], NULL, 10) != AT_RUNNER_PROTOCOL)
+    if (g_strv_length(words) != 6 || g_ascii_strtoll(words[0], NULL, 10) != AT_RUNNER_PROTOCOL ||
+        g_ascii_strtoull(words[1], NULL, 10) >= AT_PLATFORMS)
         return at_fail(error, "the runner is another version's; install autotune again");
     at_greeting *g = &c->greeting;
     *g = (at_greeting){{g_ascii_strtoll(words[1], NULL, 10), g_ascii_strtoull(words[2], NULL, 10)},
                        (int)g_ascii_strtoll(words[3], NULL, 10),
                        fmin(g_ascii_strtod(words[4], NULL), c->launch->most_memory)};
     g_strlcpy(g->cpu.model, words[5], sizeof g->cpu.model);
+    if (c->launch->firmware)
+        g->cpu = c->launch->firmware->board->cpu;
     if (!c->launch->has_launcher) { /* a container may get less than the machine has */
         g->cores = cores->threads;
         g->memory = fmin(g->memory, at_available_memory());

@@ -1,9 +1,7 @@
 /* Talking to one runner process; runner/main.c has the protocol. */
 #pragma once
 
-#include "measure/process.h"
-#include "templates/cpu.h"
-#include "templates/trial.h"
+#include "measure/runner_build.h"
 
 typedef struct at_connection at_connection;
 
@@ -20,8 +18,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(at_reply, at_reply_clear)
 /* How to start a runner. */
 typedef struct {
     char **argv;
-    GBytes *image;       /* if not NULL, `argv` starts a shell, which is sent this program */
-    at_scratch *scratch; /* holds what `argv` names; may be NULL */
+    GBytes *image;         /* if not NULL, `argv` starts a shell, which is sent this program */
+    at_scratch *scratch;   /* holds what `argv` names; may be NULL */
+    at_firmware *firmware; /* what `argv` flashes, if it starts a board */
+    at_platform platform;  /* as far as it is known before a greeting */
     gboolean has_launcher;
     const char *cpus; /* these four are as in at_local_options, with infinity for no limit */
     gboolean is_confined;

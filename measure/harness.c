@@ -82,7 +82,7 @@ char *at_harness_source(const at_problem *problem, GError **error) {
 static void write_variant(const at_problem *problem, gboolean as_emitted, GString *out) {
     const at_signature *signature = &problem->workload->signature;
     gboolean packs = at_signature_find(signature, AT_WEIGHTS) != NULL;
-    gboolean reports = !at_metric_is_time(problem->key.metric);
+    gboolean reports = problem->workload->task->metric != NULL;
     g_autoptr(GString) glue =
         g_string_new("static void @_at_call(void *const *a, void *w) { (void)w; @");
     write_arguments(signature, glue);
@@ -107,7 +107,7 @@ char *at_variant_source(const at_config *config, const at_problem *problem, gboo
     const at_signature *signature = &problem->workload->signature;
     g_autoptr(GStrvBuilder) names = g_strv_builder_new();
     g_strv_builder_addv(names, (const char **)at_signature_entry_points(signature));
-    if (!at_metric_is_time(problem->key.metric))
+    if (problem->workload->task->metric)
         g_strv_builder_add(names, "cost");
     g_auto(GStrv) entry_points = g_strv_builder_end(names);
     g_autoptr(GString) source = start_source();

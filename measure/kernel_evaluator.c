@@ -3,6 +3,7 @@
  * ones join in when there is nothing to measure. */
 #include "measure/kernel_evaluator.h"
 
+#include "measure/diagnosis.h"
 #include "measure/docket.h"
 #include "measure/harness.h"
 #include "templates/default.h"
@@ -156,6 +157,18 @@ static at_trial *take_out(kernel_evaluator *e, at_pending *p) {
     return at_docket_take(&e->docket, p);
 }
 
+/* A library that is missing would fail every trial, and so would an instruction that fails the
+ * first. Neither is a configuration's fault, or belongs in the log. */
+static gboolean is_own_fault(const kernel_evaluator *e, const at_trial *trial, gboolean is_first,
+                             GError **error) {
+    g_autofree char *diagnosis =
+        trial->status == AT_LOAD_ERROR || (trial->status == AT_CRASH && is_first)
+            ? at_diagnose(trial->message, e->problem->setting.target.platform)
+            : NULL;
+    return !diagnosis || at_fail(error, "the kernel %s does not %s: %s", trial->config->space->name,
+                                 trial->status == AT_CRASH ? "run" : "load", diagnosis);
+}
+
 static at_trial *collect(at_evaluator *self, double best, GError **error) {
     kernel_evaluator *e = (kernel_evaluator *)self;
     e->subject.cutoff_ms =
@@ -173,11 +186,13 @@ static at_trial *collect(at_evaluator *self, double best, GError **error) {
     }
     if (p->errand->entrants->len)
         p->trial->cost = at_entrant_report(at_errand_entrant(p->errand, 0), p->trial);
+    at_trial_check_sizes(p->trial);
     at_build *build = ((variant *)p->build)->build;
     p->trial->build_seconds = build->seconds / e->station->options.parallel;
     build->seconds = 0; /* the first trial of a build pays for it */
     follow_site(e);
-    return take_out(e, p);
+    g_autoptr(at_trial) trial = take_out(e, p);
+    return is_own_fault(e, trial, isnan(best), error) ? g_steal_pointer(&trial) : NULL;
 }
 
 static void abandon(at_evaluator *self) {
@@ -220,9 +235,12 @@ static gboolean confirm(at_evaluator *self, at_trial *const *trials, guint count
     if (heat->entrants->len && !at_station_run(e->station, heat, error))
         return FALSE;
     for (guint i = 0, place = 0; i < count; i++)
-        if (trials[i]->status == AT_OK)
+        if (trials[i]->status == AT_OK) {
             trials[i]->confirmed_cost =
                 at_entrant_report(at_errand_entrant(heat, place++), trials[i]);
+            if (!is_own_fault(e, trials[i], FALSE, error))
+                return FALSE;
+        }
     return TRUE;
 }
 

@@ -1,79 +1,29 @@
 /* A launcher that can run `uname` reaches a system with a shell, which is sent the runner. Any
- * other is an emulator, and is tried with a runner file for each architecture. */
+ * other is an emulator, and is tried with a runner file for each platform. */
 #include "measure/launcher.h"
 
 #include "measure/compiler.h"
-#include "templates/embedded.h"
+#include "measure/diagnosis.h"
 #include "templates/error.h"
-#include "templates/target.h"
 
-#include <glib/gstdio.h>
-
-enum { PROBE_SECONDS = 30, COMPILE_SECONDS = 120 };
+enum { PROBE_SECONDS = 30 };
 
 /* As uname and the emulators' names have them. */
-static const char *const machines[] = {
-    [AT_ARCH_X86_64] = "x86_64", [AT_ARCH_AARCH64] = "aarch64", [AT_ARCH_RISCV64] = "riscv64"};
+static const char *const machines[] = {[AT_LINUX_X86_64] = "x86_64",
+                                       [AT_LINUX_AARCH64] = "aarch64",
+                                       [AT_LINUX_RISCV64] = "riscv64",
+                                       [AT_WINDOWS_X86_64] = "wine"};
 
-static at_arch arch_named_in(const char *text) {
-    at_arch arch = G_N_ELEMENTS(machines) - 1;
-    while (arch && !strstr(text, machines[arch]))
-        arch--;
-    return arch;
+static at_platform platform_named_in(const char *text) {
+    at_platform platform = G_N_ELEMENTS(machines) - 1;
+    while (platform && !strstr(text, machines[platform]))
+        platform--;
+    return platform;
 }
 
 static char **command_of(const char *launcher, const char *program) {
     g_autofree char *line = g_strconcat(launcher, " ", program, NULL);
     return at_words_split(line);
-}
-
-static at_process *run_to_end(const at_launch *launch, char **argv, double seconds,
-                              GError **error) {
-    g_autoptr(at_process) process =
-        at_process_start(launch->scratch, &(at_process_options){(const char *const *)argv}, error);
-    return process && at_process_wait(process, seconds, launch->waiter, error)
-               ? g_steal_pointer(&process)
-               : NULL;
-}
-
-/* Appends the paths of those to compile. */
-static gboolean write_sources(const char *folder, GStrvBuilder *paths, GError **error) {
-    for (const at_embedded_file *file = at_runner_sources; file->name; file++) {
-        g_autofree char *path = g_build_filename(folder, file->path, NULL);
-        g_autofree char *parent = g_path_get_dirname(path);
-        g_mkdir_with_parents(parent, 0700);
-        if (!g_file_set_contents_full(path, (const char *)file->text, -1, G_FILE_SET_CONTENTS_NONE,
-                                      0600, error))
-            return FALSE;
-        if (g_str_has_suffix(path, ".c"))
-            g_strv_builder_add(paths, path);
-    }
-    return TRUE;
-}
-
-static char *build_runner(const at_launch *launch, at_arch arch, GError **error) {
-    const char *folder = at_scratch_folder(launch->scratch);
-    g_autofree char *output = g_strconcat(folder, "/autotune-runner-", machines[arch], NULL);
-    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    g_strv_builder_add_many(words, AT_DEFAULT_CC, "-target", at_target_triple(&(at_target){arch}),
-                            "-fuse-ld=lld", "-O2", "-D_GNU_SOURCE", "-I", folder, "-o", output,
-                            NULL);
-    if (!write_sources(folder, words, error))
-        return NULL;
-    g_strv_builder_add_many(words, "-lm", "-ldl", "-lrt", NULL);
-    g_auto(GStrv) argv = g_strv_builder_end(words);
-    g_autoptr(at_process) compiler = run_to_end(launch, argv, COMPILE_SECONDS, error);
-    if (compiler && !compiler->ending.code)
-        return g_steal_pointer(&output);
-    if (compiler) {
-        g_autofree char *complaint = at_compiler_complaint(compiler);
-        at_refuse(error, "%s", complaint);
-    }
-    g_prefix_error(error,
-                   "building a runner for %s takes clang, lld and its C library (on Debian: "
-                   "libc6-dev-*-cross and libgcc-*-dev-*-cross), or else name one with --runner: ",
-                   machines[arch]);
-    return NULL;
 }
 
 static at_connection *try_command(at_launch *launch, const char *launcher, const char *program,
@@ -86,55 +36,92 @@ static at_connection *try_command(at_launch *launch, const char *launcher, const
     return at_connection_open(launch, 0, error);
 }
 
-static at_connection *try_arch(at_launch *launch, const char *launcher, at_arch arch,
-                               gboolean has_shell, const char *own_runner, GError **error) {
-    g_autofree char *path =
-        arch == at_host_arch ? g_strdup(own_runner) : build_runner(launch, arch, error);
+static at_connection *try_platform(at_launch *launch, const char *launcher, at_platform platform,
+                                   gboolean has_shell, const char *own_runner, GError **error) {
+    g_autofree char *path = platform == at_own_platform
+                                ? g_strdup(own_runner)
+                                : at_runner_build(platform, launch->scratch, launch->waiter, error);
     char *image = NULL;
     gsize size = 0;
     if (!path || (has_shell && !g_file_get_contents(path, &image, &size, error)))
         return NULL;
+    launch->platform = platform;
     launch->image = has_shell ? g_bytes_new_take(image, size) : NULL;
     return try_command(launch, launcher, has_shell ? "sh" : path, error);
 }
 
-at_connection *at_launch_find(at_launch *launch, const char *launcher, const char *runner,
-                              const char *own_runner, GError **error) {
-    if (!launcher)
-        return try_command(launch, "", runner ? runner : own_runner, error);
-    g_auto(GStrv) words = at_words_split(launcher);
-    g_autofree char *program = words[0] ? g_find_program_in_path(words[0]) : NULL;
-    if (!program) {
-        at_refuse(error, "--launcher '%.60s' starts with no program that is installed", launcher);
-        return NULL;
-    }
-    launch->has_launcher = TRUE;
-    if (runner)
-        return try_command(launch, launcher, runner, error);
+static at_connection *explore(at_launch *launch, const char *launcher, const char *own_runner,
+                              GError **error) {
     g_auto(GStrv) uname = command_of(launcher, "uname -m");
-    launch->scratch = at_scratch_new(error);
+    g_autofree char *name = g_path_get_basename(uname[0]);
+    if (platform_named_in(name) && g_regex_match_simple("^(qemu-|wine)", name, G_REGEX_RAW, 0))
+        return try_platform(launch, launcher, platform_named_in(name), FALSE, own_runner, error);
     g_autoptr(at_process) probe =
-        launch->scratch ? run_to_end(launch, uname, PROBE_SECONDS, error) : NULL;
+        at_process_run(launch->scratch, &(at_process_options){(const char *const *)uname},
+                       PROBE_SECONDS, launch->waiter, error);
     if (!probe)
         return NULL;
-    at_arch named = arch_named_in(probe->ending.code ? words[0] : probe->said->str);
+    at_platform named = platform_named_in(probe->ending.code ? name : probe->said->str);
     if (named)
-        return try_arch(launch, launcher, named, !probe->ending.code, own_runner, error);
+        return try_platform(launch, launcher, named, !probe->ending.code, own_runner, error);
     at_connection *connection = NULL;
-    for (at_arch arch = 1; probe->ending.code && !connection && arch < G_N_ELEMENTS(machines);
-         arch++)
-        connection = try_arch(launch, launcher, arch, FALSE, own_runner, NULL);
+    for (at_platform p = 1; probe->ending.code && !connection && p < G_N_ELEMENTS(machines); p++)
+        connection = try_platform(launch, launcher, p, FALSE, own_runner, NULL);
     g_autofree char *complaint = at_compiler_complaint(probe);
     if (!connection)
         at_refuse(error,
                   "--launcher reaches no x86-64, AArch64 or RISC-V device; 'uname -m' through it "
-                  "gave: %s",
+                  "gave: %s. For Windows, name a runner that 'autotune runner' built with --runner",
                   complaint);
     return connection;
+}
+
+static gboolean check_command(const char *command, GError **error) {
+    g_auto(GStrv) words = at_words_split(command);
+    return words[0] ? at_require_program(words[0], error)
+                    : at_refuse(error, "--launcher '%.60s' starts with no program", command);
+}
+
+/* `launcher`, if there is one, takes the place of the board's command. */
+static at_connection *try_board(at_launch *launch, const char *name, const char *launcher,
+                                GError **error) {
+    g_autoptr(at_board) board = at_board_read(name, error);
+    const char *command = launcher || !board ? launcher : board->run;
+    if (!board || !check_command(command, error))
+        return NULL;
+    if (!strstr(command, AT_FIRMWARE_MARK)) {
+        at_refuse(error, "the command for a board must have " AT_FIRMWARE_MARK
+                         " where the file to flash goes");
+        return NULL;
+    }
+    launch->platform = board->cpu.platform;
+    launch->argv = at_words_split(command);
+    launch->firmware =
+        at_firmware_new(g_steal_pointer(&board), launch->scratch, launch->waiter, error);
+    for (char **word = launch->argv; launch->firmware && *word; word++) {
+        g_autofree char *marked = *word;
+        g_auto(GStrv) pieces = g_strsplit(marked, AT_FIRMWARE_MARK, -1);
+        *word = g_strjoinv(launch->firmware->path, pieces);
+    }
+    return launch->firmware ? at_connection_open(launch, 0, error) : NULL;
+}
+
+at_connection *at_launch_find(at_launch *launch, const at_local_options *o, GError **error) {
+    launch->platform = at_own_platform;
+    if (!o->launcher && !o->board)
+        return try_command(launch, "", o->runner ? o->runner : o->own_runner, error);
+    launch->has_launcher = TRUE;
+    launch->scratch =
+        !o->launcher || check_command(o->launcher, error) ? at_scratch_new(error) : NULL;
+    return !launch->scratch ? NULL
+           : o->board       ? try_board(launch, o->board, o->launcher, error)
+           : o->runner      ? try_command(launch, o->launcher, o->runner, error)
+                            : explore(launch, o->launcher, o->own_runner, error);
 }
 
 void at_launch_clear(at_launch *launch) {
     g_clear_pointer(&launch->argv, g_strfreev);
     g_clear_pointer(&launch->image, g_bytes_unref);
+    g_clear_pointer(&launch->firmware, at_firmware_free);
     g_clear_pointer(&launch->scratch, at_scratch_free);
 }

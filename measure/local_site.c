@@ -37,7 +37,8 @@ static at_rig *turn_to(local_site *site, const at_subject *subject) {
         g_queue_delete_link(&site->rigs, link);
     for (guint i = 0; i < MIN(site->rigs.length, 2); i++) {
         at_rig *earlier = g_queue_peek_nth(&site->rigs, i);
-        if (i || at_rig_subject(earlier)->bytes + subject->bytes > small_bytes)
+        if (i || site->launch.firmware ||
+            at_rig_subject(earlier)->bytes + subject->bytes > small_bytes)
             at_rig_rest(earlier);
     }
     double bytes = 0;
@@ -81,8 +82,7 @@ at_site *at_local_site_open(const at_local_options *options, GError **error) {
                                options->most_seconds > 0 ? options->most_seconds : INFINITY,
                                options->most_memory > 0 ? options->most_memory : INFINITY,
                                &site->options.waiter};
-    g_autoptr(at_connection) connection = at_launch_find(
-        &site->launch, options->launcher, options->runner, options->own_runner, error);
+    g_autoptr(at_connection) connection = at_launch_find(&site->launch, options, error);
     if (!connection)
         return NULL;
     const at_greeting *greeting = at_connection_greeting(connection);

@@ -13,6 +13,7 @@ typedef struct {
     double most_seconds;    /* for one run, whatever an errand asks; 0 for no limit */
     double most_memory;     /* bytes; 0 for what is free */
     at_waiter waiter;
+    const char *board; /* as at_board_read takes it, or NULL */
 } at_local_options;
 
 /* What the options point to must outlive the site. */

@@ -137,6 +137,13 @@ gboolean at_process_wait(at_process *process, double seconds, const at_waiter *w
     return TRUE;
 }
 
+at_process *at_process_run(at_scratch *scratch, const at_process_options *options, double seconds,
+                           const at_waiter *waiter, GError **error) {
+    g_autoptr(at_process) process = at_process_start(scratch, options, error);
+    return process && at_process_wait(process, seconds, waiter, error) ? g_steal_pointer(&process)
+                                                                       : NULL;
+}
+
 char *at_process_describe_end(const at_process *process) {
     int code = process->ending.code;
     return process->ending.is_signal ? g_strdup_printf("signal %d (%s)", code, g_strsignal(code))

@@ -68,5 +68,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(at_process, at_process_free)
 gboolean at_process_wait(at_process *process, double seconds, const at_waiter *waiter,
                          GError **error);
 
+/* Starts it, and waits in that way. */
+at_process *at_process_run(at_scratch *scratch, const at_process_options *options, double seconds,
+                           const at_waiter *waiter, GError **error);
+
 /* "exit status 3", "SIGSEGV (Segmentation fault)" */
 char *at_process_describe_end(const at_process *process);

@@ -1,5 +1,6 @@
 #include "measure/rig.h"
 
+#include "measure/diagnosis.h"
 #include "measure/program_rig.h"
 #include "measure/runner/median.h"
 #include "templates/error.h"
@@ -17,9 +18,6 @@ static const double longest_heat_seconds = 10;
 /* What a runner may take beyond its buffers: for itself, and for each thread. */
 static const double spare_bytes = 0x1p28, thread_bytes = 0x1p24;
 
-/* Three placements of the tensors, and the reference. */
-static const double tensor_copies = 4.25;
-
 /* A first run is slowed by cold caches and sleeping threads; beyond this it is slow of itself. */
 static const double first_run_factor = 1.5, first_run_ms = 0.5;
 
@@ -33,6 +31,7 @@ struct at_rig {
     double reference_seconds;
     at_connection *connection;
     char *packed_for;    /* the symbol whose weights the runner holds */
+    char *flashed;       /* the symbol that a board holds */
     at_scratch *scratch; /* for a program */
 };
 
@@ -41,13 +40,20 @@ typedef struct {
     double budget_ms, cutoff_ms;
 } effort;
 
-gboolean at_rig_check_memory(const at_workload *workload, double available, GError **error) {
-    double needed = tensor_copies * at_signature_bytes(&workload->signature);
-    return needed <= available ||
+/* Three placements of the tensors, and the reference; a board keeps one. */
+static double tensor_copies(const at_cpu *cpu) {
+    return at_is_bare_metal(cpu->platform) ? 1 : 4.25;
+}
+
+gboolean at_rig_check_memory(const at_workload *workload, const at_site *site, GError **error) {
+    double needed = tensor_copies(&site->cpu) * at_signature_bytes(&workload->signature);
+    g_autofree char *wanted = g_format_size_full((guint64)needed, G_FORMAT_SIZE_IEC_UNITS),
+                    *available = g_format_size_full((guint64)site->memory, G_FORMAT_SIZE_IEC_UNITS);
+    return needed <= site->memory ||
            at_refuse(error,
-                     "checking %s %s needs %.1f GiB of memory, and %.1f GiB are free; tune a "
-                     "smaller batch or a part of it",
-                     workload->task->name, workload->text, needed / 0x1p30, available / 0x1p30);
+                     "checking %s %s needs %s of memory, and %s are free; tune a smaller batch or "
+                     "a part of it",
+                     workload->task->name, workload->text, wanted, available);
 }
 
 at_rig *at_rig_new(const at_launch *launch, const at_subject *subject) {
@@ -67,6 +73,7 @@ const at_subject *at_rig_subject(const at_rig *rig) {
 void at_rig_rest(at_rig *rig) {
     g_clear_pointer(&rig->connection, at_connection_close);
     g_clear_pointer(&rig->packed_for, g_free);
+    g_clear_pointer(&rig->flashed, g_free);
     g_clear_pointer(&rig->scratch, at_scratch_free);
 }
 
@@ -82,7 +89,8 @@ static void add_number(GString *line, double number) {
     g_string_append_printf(line, " %s", g_ascii_dtostr(text, sizeof text, number));
 }
 
-static gboolean keep_reference(at_rig *rig, char *answer, GError **error) {
+/* A board cannot tell the time, so there it is the `seconds` that its answer took. */
+static gboolean keep_reference(at_rig *rig, char *answer, double seconds, GError **error) {
     gsize size = g_ascii_strtoull(answer, &answer, 10);
     if (!size)
         return TRUE;
@@ -91,13 +99,12 @@ static gboolean keep_reference(at_rig *rig, char *answer, GError **error) {
         return FALSE;
     g_bytes_unref(rig->reference);
     rig->reference = reference;
-    rig->reference_seconds = g_ascii_strtod(answer, NULL);
+    rig->reference_seconds = rig->launch->firmware ? seconds : g_ascii_strtod(answer, NULL);
     return TRUE;
 }
 
 static gboolean start_runner(at_rig *rig, GError **error) {
     g_autoptr(GError) problem = NULL;
-    at_rig_rest(rig);
     rig->connection = at_connection_open(rig->launch, rig->subject.threads, &problem);
     if (problem)
         g_set_error_literal(error, AT_ERROR,
@@ -108,8 +115,16 @@ static gboolean start_runner(at_rig *rig, GError **error) {
     return rig->connection != NULL;
 }
 
-static gboolean set_up(at_rig *rig, GError **error) {
+/* A board is flashed with `entrant`, which may be NULL. If that does not fit, its trial fails. */
+static gboolean set_up(at_rig *rig, const at_entrant *entrant, GError **error) {
     const at_subject *subject = &rig->subject;
+    const at_firmware *firmware = rig->launch->firmware;
+    at_rig_rest(rig);
+    if (firmware && !at_firmware_link(firmware, subject->harness, entrant, error))
+        return FALSE;
+    if (entrant && entrant->result->status != AT_OK)
+        return TRUE;
+    rig->flashed = firmware && entrant ? g_strdup(entrant->symbol) : NULL;
     if (!start_runner(rig, error) || !subject->harness)
         return rig->connection != NULL;
     g_auto(at_reply) reply = {0};
@@ -120,21 +135,28 @@ static gboolean set_up(at_rig *rig, GError **error) {
         (reply.status == AT_OK &&
          !at_connection_load(rig->connection, subject->harness, &reply, error)))
         return FALSE;
-    double memory = at_connection_greeting(rig->connection)->memory;
+    const at_greeting *device = at_connection_greeting(rig->connection);
+    double memory = device->memory, start = at_seconds();
     g_autoptr(GString) line = g_string_new(NULL);
     g_string_printf(line, "setup %" G_GSIZE_FORMAT " %s", g_bytes_get_size(rig->reference),
                     reply.text);
     add_number(line, subject->tolerance);
     add_number(line, subject->cold);
-    add_number(line, MAX(memory - tensor_copies * subject->bytes, subject->bytes));
+    add_number(line, MAX(memory - tensor_copies(&device->cpu) * subject->bytes, subject->bytes));
     add_number(line, memory + spare_bytes + thread_bytes * subject->threads);
     if (reply.status == AT_OK &&
         !at_connection_ask(rig->connection, line->str, rig->reference, INFINITY, &reply, error))
         return FALSE;
-    if (reply.status != AT_OK)
-        return at_fail(error, "the reference result could not be computed: %s",
-                       reply.text + (g_str_has_prefix(reply.text, "nan ") ? 4 : 0));
-    return keep_reference(rig, reply.text, error);
+    if (reply.status == AT_OK)
+        return keep_reference(rig, reply.text, at_seconds() - start, error);
+    if (rig->flashed && reply.status == AT_OUT_OF_MEMORY) {
+        at_trial_fail(entrant->result, AT_OUT_OF_MEMORY, "beside its own data, %s", reply.text);
+        return set_up(rig, NULL, error);
+    }
+    g_autofree char *diagnosis = at_diagnose(reply.text, device->cpu.platform);
+    return at_fail(error, "the reference result could not be computed: %s",
+                   diagnosis ? diagnosis
+                             : reply.text + (g_str_has_prefix(reply.text, "nan ") ? 4 : 0));
 }
 
 static double timeout_for(const at_rig *rig, int runs) {
@@ -187,8 +209,11 @@ static gboolean check_and_time(at_rig *rig, const at_entrant *entrant, effort e,
 
 static gboolean measure_kernel(at_rig *rig, const at_entrant *entrant, effort e, GError **error) {
     g_auto(at_reply) reply = {0};
-    gboolean ready =
-        (rig->connection && !at_connection_is_full(rig->connection)) || set_up(rig, error);
+    gboolean ready = (rig->connection && !at_connection_is_full(rig->connection) &&
+                      (!rig->launch->firmware || g_strcmp0(rig->flashed, entrant->symbol) == 0)) ||
+                     set_up(rig, entrant, error);
+    if (ready && entrant->result->status != AT_OK)
+        return TRUE;
     double start = at_seconds();
     gboolean answered = ready && check_and_time(rig, entrant, e, &reply, error);
     entrant->result->run_seconds = at_seconds() - start;
@@ -202,7 +227,7 @@ static gboolean measure_kernel(at_rig *rig, const at_entrant *entrant, effort e,
     /* A device that has gone away looks like a kernel that crashed or hung. */
     gboolean is_in_doubt =
         rig->launch->has_launcher && (reply.status == AT_CRASH || reply.status == AT_TIMEOUT);
-    return answered && (!is_in_doubt || set_up(rig, error));
+    return answered && (!is_in_doubt || set_up(rig, NULL, error));
 }
 
 static gboolean measure(at_rig *rig, const at_errand *errand, guint index, effort e,
@@ -244,7 +269,7 @@ static gboolean hold_heat(at_rig *rig, const at_errand *errand, GError **error) 
 
 gboolean at_rig_run(at_rig *rig, at_errand *errand, GError **error) {
     if (!errand->entrants->len)
-        return set_up(rig, error);
+        return set_up(rig, NULL, error);
     return isnan(errand->heat_seconds)
                ? measure(rig, errand, 0, (effort){FALSE, trial_ms, errand->subject->cutoff_ms},
                          error)

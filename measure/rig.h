@@ -5,12 +5,13 @@
 
 #include "measure/connection.h"
 #include "measure/errand.h"
+#include "measure/site.h"
 #include "templates/workload.h"
 
 typedef struct at_rig at_rig;
 
-/* Refuses a workload that cannot be checked in `available` bytes. */
-gboolean at_rig_check_memory(const at_workload *workload, double available, GError **error);
+/* Refuses a workload that cannot be checked in the memory of `site`. */
+gboolean at_rig_check_memory(const at_workload *workload, const at_site *site, GError **error);
 
 /* Copies the subject. `launch` must outlive the rig. */
 at_rig *at_rig_new(const at_launch *launch, const at_subject *subject);

@@ -2,15 +2,10 @@
 
 #include "measure/cache.h"
 #include "measure/compiler.h"
+#include "measure/probe.h"
 #include "templates/error.h"
 
 #include <math.h>
-
-static const char probe[] = "void probe(float *x) {\n"
-                            "#pragma omp parallel for\n"
-                            "    for (int i = 0; i < 64; i++)\n"
-                            "        x[i] += 1;\n"
-                            "}\n";
 
 at_subject at_station_subject(const at_station *station) {
     const at_setting *s = &station->setting;
@@ -44,19 +39,22 @@ static gboolean try_probe(at_station *station, char **trouble, GError **error) {
     station->builder = at_builder_new(&(at_builder_options){
         &station->setting, station->fingerprint, &station->cores, station->options.parallel,
         station->scratch, &station->options.waiter});
+    g_autofree char *probe = at_probe_source(&station->setting);
     const at_build *build =
         at_builder_request(station->builder, probe, AT_BUILD_ALONE | AT_BUILD_FRESH);
     if (!at_builder_finish(station->builder, build, error))
         return FALSE;
-    *trouble = g_strdup(build->failure);
-    if (*trouble)
+    if (build->failure) {
+        *trouble = at_probe_explain(build->failure, &station->setting);
         return TRUE;
+    }
     g_auto(at_subject) subject = at_station_subject(station);
     g_autoptr(at_errand) errand = at_errand_new(&subject, NAN);
     at_errand_add(errand, build->library, "probe", NULL, FALSE);
     if (!at_station_run(station, errand, error))
         return FALSE;
-    *trouble = g_strdup(at_errand_entrant(errand, 0)->result->message);
+    const char *message = at_errand_entrant(errand, 0)->result->message;
+    *trouble = message ? at_probe_explain(message, &station->setting) : NULL;
     return TRUE;
 }
 
@@ -70,13 +68,8 @@ static gboolean check_tools(at_station *station, GError **error) {
         if (!try_probe(station, &trouble, error))
             return FALSE;
     }
-    return !trouble || at_refuse(error,
-                                 "%s cannot build a kernel that runs on %s (%s); check --cc, "
-                                 "--cflags, --target and what templates link%s",
-                                 station->setting.cc, station->setting.cpu.model, trouble,
-                                 station->setting.target.arch == at_host_arch
-                                     ? ""
-                                     : ", and that lld and the device's C library are installed");
+    return !trouble || at_refuse(error, "%s cannot build a kernel that runs on %s: %s",
+                                 station->setting.cc, station->setting.cpu.model, trouble);
 }
 
 static gboolean find_setting(at_station *station, GError **error) {

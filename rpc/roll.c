@@ -14,7 +14,7 @@ gboolean at_check_lab_key(const char *key, GError **error) {
 
 void at_lab_device_set_pool(at_lab_device *d) {
     g_autofree char *kind =
-        g_strdup_printf("%d %s %d %" G_GUINT64_FORMAT " %d %s", d->version, d->key, d->cpu.arch,
+        g_strdup_printf("%d %s %d %" G_GUINT64_FORMAT " %d %s", d->version, d->key, d->cpu.platform,
                         d->cpu.features, d->cores, d->cpu.model);
     g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, kind, -1);
     g_strlcpy(d->pool, hash, POOL_DIGITS + 1);
@@ -23,7 +23,7 @@ void at_lab_device_set_pool(at_lab_device *d) {
 json_t *at_lab_device_write(const at_lab_device *d, const char *id) {
     return json_pack("{si ss ss so so si sI si sf sf si sI sI sI sf}", "version", d->version,
                      "worker", id, "key", d->key, "name", at_json_text(d->name), "model",
-                     at_json_text(d->cpu.model), "arch", (int)d->cpu.arch, "features",
+                     at_json_text(d->cpu.model), "platform", (int)d->cpu.platform, "features",
                      (json_int_t)d->cpu.features, "cores", d->cores, "memory", d->memory,
                      "round_trip", d->round_trip, "state", (int)d->state, "jobs",
                      (json_int_t)d->jobs, "trials", (json_int_t)d->trials, "failed",
@@ -42,17 +42,17 @@ at_lab_device at_lab_device_read(json_t *json) {
     copy_text(d.key, sizeof d.key, json, "key");
     copy_text(d.name, sizeof d.name, json, "name");
     copy_text(d.cpu.model, sizeof d.cpu.model, json, "model");
-    int arch = 0, state = 0;
+    int platform = 0, state = 0;
     json_int_t features = 0, jobs = 0, trials = 0, failed = 0;
     if (d.version == AT_LAB_VERSION &&
-        (json_unpack(json, "{si sI si sF sF si sI sI sI sF}", "arch", &arch, "features", &features,
-                     "cores", &d.cores, "memory", &d.memory, "round_trip", &d.round_trip, "state",
-                     &state, "jobs", &jobs, "trials", &trials, "failed", &failed, "busy_seconds",
-                     &d.busy_seconds) ||
-         arch <= AT_ARCH_OTHER || arch > AT_ARCH_RISCV64 || d.cores < 1))
+        (json_unpack(json, "{si sI si sF sF si sI sI sI sF}", "platform", &platform, "features",
+                     &features, "cores", &d.cores, "memory", &d.memory, "round_trip", &d.round_trip,
+                     "state", &state, "jobs", &jobs, "trials", &trials, "failed", &failed,
+                     "busy_seconds", &d.busy_seconds) ||
+         platform <= AT_UNLISTED || platform >= AT_PLATFORMS || d.cores < 1))
         d.version = 0;
     d.state = CLAMP(state, AT_IDLE, AT_OFFLINE);
-    d.cpu.arch = arch;
+    d.cpu.platform = platform;
     d.cpu.features = features;
     d.jobs = jobs, d.trials = trials, d.failed = failed;
     at_lab_device_set_pool(&d);

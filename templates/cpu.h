@@ -3,17 +3,32 @@
 
 #include <stdint.h>
 
-typedef enum { AT_ARCH_OTHER, AT_ARCH_X86_64, AT_ARCH_AARCH64, AT_ARCH_RISCV64 } at_arch;
+/* An instruction set, and the system that programs run under. platform.h has the facts of each. */
+typedef enum {
+    AT_UNLISTED,
+    AT_LINUX_X86_64,
+    AT_LINUX_AARCH64,
+    AT_LINUX_RISCV64,
+    AT_WINDOWS_X86_64,
+    AT_CORTEX_M4,
+    AT_OTHER_BOARD,
+    AT_PLATFORMS
+} at_platform;
+
+/* The first with the same instructions, under which features and CPUs are listed. */
+static inline at_platform at_instruction_set(at_platform platform) {
+    return platform == AT_WINDOWS_X86_64 ? AT_LINUX_X86_64 : platform;
+}
 
 /* What this program was built for. */
-extern const at_arch at_host_arch;
+extern const at_platform at_own_platform;
 
 /* Bit i stands for at_features[i]. */
 typedef uint64_t at_feature_set;
 
 typedef struct {
     const char *name; /* LLVM's */
-    at_arch arch;
+    at_platform platform;
     const char *needs; /* the feature that it builds on, or NULL */
     /* Where the CPU announces it. x86: a leaf, subleaf and register (0 for eax) of CPUID, and the
      * register state in XCR0 that the system must save. Arm: `word` is 0 for HWCAP, 1 for HWCAP2.
@@ -25,7 +40,7 @@ typedef struct {
 extern const at_feature at_features[];
 
 typedef struct {
-    at_arch arch;
+    at_platform platform;
     at_feature_set features;
     char model[128]; /* with the type of core, where one chip has several */
 } at_cpu;

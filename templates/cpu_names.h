@@ -5,7 +5,7 @@
 
 typedef struct {
     const char *names; /* separated by spaces; NULL ends the table */
-    at_arch arch;
+    at_platform platform;
     const char *like;     /* an earlier CPU whose features it has too, or NULL */
     const char *features; /* separated by spaces; those that they need are implied */
 } at_named_cpu;

@@ -2,6 +2,8 @@
 
 #include "templates/error.h"
 
+enum { MOST_UNROLLED = 4, MOST_COPIES = 1024 };
+
 typedef struct {
     const at_knob *knob;
     guint loops;
@@ -84,9 +86,84 @@ static void write_every_order(GArray *out, const nest *n) {
     at_lines_add(out, n->headers, g_strdup("}\n"));
 }
 
+/* A loop that counts from 0 up to a constant. */
+typedef struct {
+    at_token variable;
+    gint64 count;
+} counter;
+
+static gboolean read_counter(const at_line *line, const at_space *space, const at_frame *frame,
+                             counter *c, GError **error) {
+    const char *cursor = line->text;
+    while (*cursor && !at_token_is(at_token_peek(cursor), "="))
+        c->variable = at_token_next(&cursor);
+    g_autofree char *name = at_token_text(c->variable);
+    gboolean is_usual = at_token_accept(&cursor, "=") && at_token_accept(&cursor, "0") &&
+                        at_token_accept(&cursor, ";") && at_token_accept(&cursor, name) &&
+                        at_token_accept(&cursor, "<") && strchr(cursor, ';');
+    const char *step = is_usual ? strchr(cursor, ';') + 1 : "";
+    if (!at_token_accept(&step, name) || !g_str_has_prefix(step, "++)"))
+        return at_refuse(error, "only a loop like 'for (int i = 0; i < N; i++)' can be unrolled");
+    g_autofree char *text = g_strndup(cursor, strcspn(cursor, ";"));
+    g_autoptr(at_expr) bound = at_expr_parse(text, space->scope, error);
+    at_value value = at_real(0);
+    if (bound && !(at_expr_knobs(bound) & space->runtime_knobs))
+        at_expr_eval(bound, frame->slots, &value);
+    c->count = value.kind == AT_VALUE_INTEGER ? CLAMP(value.integer, 0, MOST_COPIES + 1) : 0;
+    return bound &&
+           (value.kind == AT_VALUE_INTEGER ||
+            at_refuse(error, "the count of %s must be whole, and need no run-time knob", name));
+}
+
+/* With each variable's value in its place. */
+static char *copy_line(const char *text, const counter *counters, guint loops, gint64 copy) {
+    GString *out = g_string_new(NULL);
+    gboolean is_member = FALSE;
+    for (at_token token; (token = at_token_read(&text)).kind != AT_TOKEN_END;) {
+        gint64 rest = copy, value = -1;
+        for (guint i = loops; i-- > 0; rest /= counters[i].count)
+            if (!is_member && token.length == counters[i].variable.length &&
+                strncmp(token.start, counters[i].variable.start, token.length) == 0)
+                value = rest % counters[i].count;
+        if (value >= 0)
+            g_string_append_printf(out, "%d", (int)value);
+        else
+            g_string_append_len(out, token.start, token.length);
+        is_member = at_token_is(token, ".") || at_token_is(token, "->");
+    }
+    return g_string_free(out, FALSE);
+}
+
+/* Writes the body out for each round of the loops below the pragma. Returns like `reorder`. */
+static guint unroll(GArray *out, const at_line *pragma, guint following, const at_space *space,
+                    const at_frame *frame, GError **error) {
+    nest n = {.headers = pragma + 1};
+    counter counters[MOST_UNROLLED] = {0};
+    gint64 copies = 1;
+    for (; n.loops < MIN(following, MOST_UNROLLED) && header_end(&n.headers[n.loops]); n.loops++) {
+        if (!read_counter(&n.headers[n.loops], space, frame, &counters[n.loops], error))
+            return 0;
+        copies *= counters[n.loops].count;
+    }
+    if (!n.loops || *at_token_peek(header_end(&n.headers[n.loops - 1])).start ||
+        !measure_nest(&n, following))
+        return at_refuse(error,
+                         "a 'for' must follow, and its body must start on a line of its own");
+    if (copies > MOST_COPIES)
+        return at_refuse(error, "loops may be unrolled to at most %d copies", MOST_COPIES);
+    gsize outer = strspn(n.headers->text, " "), inner = strspn(n.headers[n.loops].text, " ");
+    for (gint64 copy = 0; copy < copies; copy++)
+        for (const at_line *line = n.headers + n.loops; line < n.headers + n.length; line++)
+            at_lines_add(
+                out, line,
+                copy_line(line->text + MIN(inner - MIN(outer, inner), strspn(line->text, " ")),
+                          counters, n.loops, copy));
+    return 1 + n.length;
+}
+
 /* Returns how many lines it used, or 0. */
-static guint expand(GArray *out, const at_line *pragma, guint following, const at_config *config,
-                    gboolean variable, GError **error) {
+static guint reorder(GArray *out, const at_line *pragma, guint following, const at_config *config,
+                     gboolean variable, GError **error) {
     const char *cursor = at_line_pragma(pragma);
     at_token_next(&cursor);
     at_token name = at_token_next(&cursor);
@@ -106,13 +183,16 @@ static guint expand(GArray *out, const at_line *pragma, guint following, const a
     return 0;
 }
 
-GArray *at_expand_loops(const GArray *lines, const at_config *config, gboolean variable,
-                        GError **error) {
+static GArray *expand(const GArray *lines, const char *keyword, const at_config *config,
+                      const at_frame *frame, gboolean variable, GError **error) {
     g_autoptr(GArray) out = at_lines_new();
     for (guint i = 0, used; i < lines->len; i += used) {
         const at_line *line = &g_array_index(lines, at_line, i);
-        used = at_line_pragma(line) ? expand(out, line, lines->len - i - 1, config, variable, error)
-                                    : 1;
+        const char *pragma = at_line_pragma(line);
+        guint following = lines->len - i - 1;
+        used = !pragma || !at_token_accept(&pragma, keyword) ? 1
+               : frame ? unroll(out, line, following, config->space, frame, error)
+                       : reorder(out, line, following, config, variable, error);
         if (!used) {
             at_line_blame(line, error);
             return NULL;
@@ -121,4 +201,10 @@ GArray *at_expand_loops(const GArray *lines, const at_config *config, gboolean v
             at_lines_add(out, line, g_strdup(line->text));
     }
     return g_steal_pointer(&out);
+}
+
+GArray *at_expand_loops(const GArray *lines, const at_config *config, const at_frame *frame,
+                        gboolean variable, GError **error) {
+    g_autoptr(GArray) unrolled = expand(lines, "unroll", config, frame, variable, error);
+    return unrolled ? expand(unrolled, "loops", config, NULL, variable, error) : NULL;
 }

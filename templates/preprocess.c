@@ -69,8 +69,8 @@ static gboolean enter_branch(preprocessor *p, const at_line *line, GError **erro
 }
 
 static gboolean may_declare(const preprocessor *p, const at_line *line, GError **error) {
-    const char *pragma = at_line_pragma(line);
-    for (int i = 0; pragma && !at_token_is(at_token_peek(pragma), "loops") && i < p->depth; i++)
+    gboolean declares = at_line_pragma(line) && !at_line_shapes_loops(line);
+    for (int i = 0; declares && i < p->depth; i++)
         if (p->open[i].passed_on)
             return at_refuse(error,
                              "the #if on line %d must depend on the workload and target alone to "
@@ -104,7 +104,7 @@ static gboolean process(preprocessor *p, const at_source *source, GError **error
     if (!g_hash_table_add(p->included, (gpointer)source))
         return TRUE;
     int depth = p->depth;
-    for (guint i = 0; i < source->lines->len; i++) {
+    for (guint i = 0; i < source->lines->len && !p->space->ruled_out_by; i++) {
         const at_line *line = &g_array_index(source->lines, at_line, i);
         const at_source *header = g_hash_table_lookup(p->template->includes, line);
         if (header && is_active(p) && !process(p, header, error))
@@ -112,7 +112,7 @@ static gboolean process(preprocessor *p, const at_source *source, GError **error
         if (!header && !process_line(p, line, error))
             return at_line_blame(line, error);
     }
-    if (p->depth <= depth)
+    if (p->depth <= depth || p->space->ruled_out_by)
         return TRUE;
     at_refuse(error, "this #if has no #endif");
     return at_line_blame(p->open[p->depth - 1].opener, error);

@@ -62,19 +62,32 @@ static double tolerance_for(const at_setting *setting, const at_workload *worklo
                                          : single_tolerance;
 }
 
+/* Adds the template's space if it has a valid configuration, and else says why not in `reasons`. */
+static gboolean add_space(at_problem *problem, const at_template *template, GString *reasons,
+                          GError **error) {
+    g_autoptr(at_space) space = at_template_space(template, problem->facts, error);
+    if (!space ||
+        (!space->ruled_out_by && !at_limits_constrain(&problem->setting.limits,
+                                                      &problem->workload->signature, space, error)))
+        return FALSE;
+    g_autoptr(GError) reason = NULL;
+    g_autoptr(at_config) any = at_space_declared_default(space, &reason);
+    if (any)
+        g_ptr_array_add(problem->spaces, g_steal_pointer(&space));
+    else if (!at_template_is_builtin(template) || strstr(reason->message, "_BYTES"))
+        g_string_append_printf(reasons, "%s %s", reasons->len ? ";" : ":", reason->message);
+    return TRUE;
+}
+
 static gboolean add_spaces(at_problem *problem, GError **error) {
     g_autoptr(GString) reasons = g_string_new(NULL);
+    gboolean has_vector_code = FALSE;
     for (guint i = 0; i < problem->templates->len; i++) {
-        g_autoptr(at_space) space =
-            at_template_space(g_ptr_array_index(problem->templates, i), problem->facts, error);
-        if (!space)
+        const at_template *template = g_ptr_array_index(problem->templates, i);
+        gboolean is_plain = at_template_is_plain(template);
+        if (!(is_plain && has_vector_code) && !add_space(problem, template, reasons, error))
             return FALSE;
-        g_autoptr(GError) reason = NULL;
-        g_autoptr(at_config) any = at_space_declared_default(space, &reason);
-        if (any)
-            g_ptr_array_add(problem->spaces, g_steal_pointer(&space));
-        else
-            g_string_append_printf(reasons, "%s %s", reasons->len ? ";" : ":", reason->message);
+        has_vector_code |= !is_plain && problem->spaces->len;
     }
     return problem->spaces->len ||
            at_refuse(error, "no template covers %s %s%s", problem->workload->task->name,
@@ -90,7 +103,7 @@ at_key at_setting_key(const at_setting *setting, const at_workload *workload, co
                     setting->cpu.model,
                     setting->compiler,
                     setting->cflags,
-                    workload->task->metric ? workload->task->metric : AT_TIME,
+                    workload->task->metric ? workload->task->metric : at_cpu_metric(&setting->cpu),
                     setting->cc,
                     tolerance_for(setting, workload),
                     .definition = workload->task};
@@ -98,7 +111,10 @@ at_key at_setting_key(const at_setting *setting, const at_workload *workload, co
 
 at_scope *at_setting_facts(const at_setting *setting, const at_workload *workload) {
     at_scope *facts = at_scope_copy(workload->facts);
-    at_target_add_facts(&setting->target, facts);
+    at_target target = setting->target.is_plain_c
+                           ? at_target_with_flags(&setting->target, &setting->cpu, setting->cflags)
+                           : setting->target;
+    at_target_add_facts(&target, facts);
     at_scope_set_integer(facts, "THREADS", setting->threads);
     at_scope_set_integer(facts, "COLD_CACHE", setting->cold_cache);
     at_scope_set(facts, "TOLERANCE", at_real(tolerance_for(setting, workload)));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "templates/key.h"
+#include "templates/limit.h"
 #include "templates/target.h"
 #include "templates/template.h"
 #include "templates/workload.h"
@@ -19,6 +20,7 @@ typedef struct {
     const char *cflags;   /* the user's own, separated by single spaces */
     double tolerance;     /* the error allowed, as a share of the largest output; 0 by type */
     const GPtrArray *templates; /* users', which join the built-in ones; may be NULL */
+    at_limits limits;
 } at_setting;
 
 typedef struct {

@@ -26,8 +26,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(rendering, rendering_clear)
 /* A blank line in place of a declaration keeps its comment from going to the code below. */
 static gboolean collect_line(const at_line *line, gpointer lines, GError **error) {
     (void)error;
-    const char *pragma = at_line_pragma(line);
-    gboolean declares = pragma && !at_token_is(at_token_peek(pragma), "loops");
+    gboolean declares = at_line_pragma(line) && !at_line_shapes_loops(line);
     at_lines_add(lines, line, g_strdup(declares ? "\n" : line->text));
     return TRUE;
 }
@@ -39,7 +38,7 @@ static gboolean prepare(rendering *r, GError **error) {
     g_autoptr(GArray) lines = at_lines_new();
     if (!at_preprocess(space->template, space, &r->frame, collect_line, lines, error))
         return FALSE;
-    r->lines = at_expand_loops(lines, r->config, r->options->for_trials, error);
+    r->lines = at_expand_loops(lines, r->config, &r->frame, r->options->for_trials, error);
     if (!r->lines)
         return FALSE;
     r->outline = at_outline_new(r->lines);

@@ -26,7 +26,7 @@ const char *const *at_signature_entry_points(const at_signature *signature) {
 }
 
 static void write_tensor_note(const at_argument *argument, GString *out) {
-    g_string_append_printf(out, " *   %-10s ", argument->name);
+    g_string_append_printf(out, " *   %-11s ", argument->name);
     for (int axis = 0; argument->role != AT_IGNORED && axis < AT_MAX_RANK; axis++)
         if (argument->extents[axis])
             g_string_append_printf(out, "[%" G_GINT64_FORMAT "]", argument->extents[axis]);

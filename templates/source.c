@@ -72,6 +72,11 @@ const char *at_line_pragma(const at_line *line) {
                                                                                           : NULL;
 }
 
+gboolean at_line_shapes_loops(const at_line *line) {
+    const char *cursor = at_line_pragma(line);
+    return cursor && (at_token_accept(&cursor, "loops") || at_token_accept(&cursor, "unroll"));
+}
+
 gboolean at_line_opens_conditional(const at_line *line) {
     static const char *const openers[] = {"if", "ifdef", "ifndef", NULL};
     return at_token_is_any(line->directive, openers);

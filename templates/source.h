@@ -37,6 +37,9 @@ static inline const char *at_line_arguments(const at_line *line) {
 /* What follows "#pragma autotune", or NULL on any other line. */
 const char *at_line_pragma(const at_line *line);
 
+/* Whether it is a pragma that declares nothing, and changes the loops below it. */
+gboolean at_line_shapes_loops(const at_line *line);
+
 gboolean at_line_opens_conditional(const at_line *line);
 
 /* Puts the line's place before the message of `error`. Returns FALSE. */

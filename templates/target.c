@@ -3,20 +3,9 @@
 #include "templates/cpu_names.h"
 #include "templates/error.h"
 
-static const struct {
-    const char *triple;
-    const char *aliases; /* of a triple's first part */
-    const char *baseline;
-    int vector_registers;
-} architectures[] = {
-    [AT_ARCH_OTHER] = {"native", "native", "", 16},
-    [AT_ARCH_X86_64] = {"x86_64-linux-gnu", "x86_64 amd64", "", 16},
-    [AT_ARCH_AARCH64] = {"aarch64-linux-gnu", "aarch64 arm64", "neon", 32},
-    [AT_ARCH_RISCV64] = {"riscv64-linux-gnu", "riscv64", "", 8},
-};
-
 typedef struct {
     const char *triple, *cpu, *attributes;
+    gboolean is_plain_c;
 } target_options;
 
 static gboolean is_listed(const char *words, const char *word) {
@@ -67,38 +56,41 @@ static char *feature_list(at_feature_set set, const char *prefix, const char *se
 static gboolean apply_cpu(at_target *target, const char *name, GError **error) {
     for (const at_named_cpu *cpu = at_named_cpus; cpu->names; cpu++)
         if (is_listed(cpu->names, name)) {
-            target->arch = cpu->arch;
+            target->platform = cpu->platform;
             target->features |= features_named(cpu->features);
             return !cpu->like || apply_cpu(target, cpu->like, error);
         }
     return at_refuse(error,
                      "unknown CPU '%s'; name one that is like it (core-avx2, skylake-avx512, "
-                     "znver4, cortex-a76, ...) or list its features with -mattr",
+                     "znver4, cortex-a76, cortex-m4, ...) or list its features with -mattr. "
+                     "--target c serves any CPU",
                      name);
 }
 
 static gboolean apply_triple(at_target *target, const char *triple, GError **error) {
-    g_autofree char *first = g_strndup(triple, strcspn(triple, "-"));
-    for (guint arch = 0; arch < G_N_ELEMENTS(architectures); arch++)
-        if (is_listed(architectures[arch].aliases, first) &&
-            (!strchr(triple, '-') || strstr(triple, "linux"))) {
-            target->arch = arch;
+    for (at_platform platform = 0; platform < AT_PLATFORMS; platform++)
+        if (strcmp(triple, at_platforms[platform].triple) == 0) {
+            target->platform = platform;
             return TRUE;
         }
-    return at_refuse(error,
-                     "unknown triple '%s'; there are x86_64-linux-gnu, aarch64-linux-gnu and "
-                     "riscv64-linux-gnu",
-                     triple);
+    g_autoptr(GString) known = g_string_new(NULL);
+    for (target->platform = 0; target->platform < AT_PLATFORMS; target->platform++) {
+        if (g_regex_match_simple(at_platforms[target->platform].spellings, triple, G_REGEX_RAW, 0))
+            return TRUE;
+        g_string_append_printf(known, "%s%s", known->len ? ", " : "", at_target_triple(target));
+    }
+    return at_refuse(error, "unknown triple '%s'; there are: %s", triple, known->str);
 }
 
 static gboolean apply_attributes(at_target *target, const char *attributes, GError **error) {
     at_feature_set known = 0;
     for (int i = 0; at_features[i].name; i++)
-        known |= (at_feature_set)(at_features[i].arch == target->arch) << i;
+        known |= (at_feature_set)(at_features[i].platform == at_instruction_set(target->platform))
+                 << i;
     g_auto(GStrv) list = g_strsplit(attributes, ",", -1);
     for (char **attribute = list; *attribute; attribute++) {
         const char *name = *attribute + strspn(*attribute, "+-");
-        if (target->arch == AT_ARCH_AARCH64 && g_str_has_prefix(name, "v8"))
+        if (target->platform == AT_LINUX_AARCH64 && g_str_has_prefix(name, "v8"))
             continue; /* a version such as v8.2a adds nothing that a kernel uses */
         if (!(feature_bit(name) & known)) {
             g_autofree char *names = feature_list(known, "", ", ");
@@ -121,7 +113,8 @@ static gboolean read_options(char **words, target_options *options, GError **err
         else if (g_str_has_prefix(option, "mattr="))
             options->attributes = equals + 1;
         else if (**word && !g_str_has_prefix(option, "keys=") &&
-                 !g_str_has_prefix(option, "device=")) /* TVM's choice of schedules */
+                 !g_str_has_prefix(option, "device=") && /* TVM's choice of schedules */
+                 !g_str_has_prefix(option, "model=") && !g_str_has_prefix(option, "march=armv"))
             return at_refuse(error,
                              "unknown target option '%s'; there are -mcpu=, -mattr= and "
                              "-mtriple=",
@@ -132,43 +125,49 @@ static gboolean read_options(char **words, target_options *options, GError **err
 
 static gboolean apply_options(at_target *target, target_options options, const at_cpu *cpu,
                               GError **error) {
-    *target = (at_target){cpu->arch, 0};
+    *target = (at_target){cpu->platform, 0};
     if (options.triple && !apply_triple(target, options.triple, error))
         return FALSE;
-    at_arch asked = target->arch;
-    if (options.cpu ? strcmp(options.cpu, "native") == 0 : !options.triple)
-        *target = (at_target){cpu->arch, cpu->features};
+    at_platform asked = target->platform;
+    if (options.cpu ? strcmp(options.cpu, "native") == 0 : !options.triple && !options.is_plain_c)
+        *target = (at_target){cpu->platform, cpu->features};
     else if (options.cpu && strcmp(options.cpu, "generic") != 0 &&
              !apply_cpu(target, options.cpu, error))
         return FALSE;
-    if (options.triple && target->arch != asked)
+    if (at_instruction_set(target->platform) == at_instruction_set(asked))
+        target->platform = asked;
+    else if (options.triple)
         return at_refuse(error, "-mcpu=%s is no CPU for -mtriple=%s", options.cpu, options.triple);
+    target->is_plain_c = options.is_plain_c || at_is_bare_metal(target->platform);
     if (options.attributes && !apply_attributes(target, options.attributes, error))
         return FALSE;
-    target->features |= features_named(architectures[target->arch].baseline);
+    target->features |= features_named(at_platforms[target->platform].baseline);
     return TRUE;
 }
 
 gboolean at_target_parse(const char *text, const at_cpu *cpu, at_target *target, GError **error) {
     g_autofree char *lower = g_strstrip(g_ascii_strdown(text, -1));
     g_auto(GStrv) words = g_strsplit_set(lower, " \t\n", -1);
-    if (!words[0] || strcmp(words[0], "llvm") != 0)
-        return at_refuse(error, "unknown target '%s'; use llvm, as in 'llvm -mcpu=core-avx2'",
+    target_options options = {.is_plain_c = g_strcmp0(words[0], "c") == 0};
+    if (!options.is_plain_c && g_strcmp0(words[0], "llvm") != 0)
+        return at_refuse(error, "unknown target '%s'; use c or llvm, as in 'llvm -mcpu=core-avx2'",
                          words[0] ? words[0] : "");
-    target_options options = {0};
     return read_options(words + 1, &options, error) && apply_options(target, options, cpu, error);
 }
 
 char *at_target_text(const at_target *target) {
     g_autofree char *features = feature_list(target->features, "+", ",");
-    return g_strdup_printf("llvm -mtriple=%s%s%s", at_target_triple(target),
-                           *features ? " -mattr=" : "", features);
+    return g_strdup_printf("%s -mtriple=%s%s%s",
+                           target->is_plain_c || at_is_bare_metal(target->platform) ? "c" : "llvm",
+                           at_target_triple(target), *features ? " -mattr=" : "", features);
 }
 
 gboolean at_target_check_cpu(const at_target *target, const at_cpu *cpu, GError **error) {
-    if (target->arch != cpu->arch)
-        return at_refuse(error, "this CPU cannot run code for %s; tune on one that can",
-                         at_target_triple(target));
+    if (target->platform != cpu->platform)
+        return at_refuse(error,
+                         "this CPU cannot run code for %s; reach one that can with %s or --lab",
+                         at_target_triple(target),
+                         at_is_bare_metal(target->platform) ? "--board" : "--launcher");
     g_autofree char *missing = feature_list(target->features & ~cpu->features, "", ", ");
     return !*missing ||
            at_refuse(
@@ -178,12 +177,12 @@ gboolean at_target_check_cpu(const at_target *target, const at_cpu *cpu, GError 
 }
 
 const char *at_target_triple(const at_target *target) {
-    return architectures[target->arch].triple;
+    return at_platforms[target->platform].triple;
 }
 
 char *at_target_attribute(const at_target *target, gboolean for_clang) {
     at_feature_set extensions = target->features & ~feature_bit("neon");
-    if (target->arch != AT_ARCH_AARCH64 || for_clang || !extensions)
+    if (target->platform != AT_LINUX_AARCH64 || for_clang || !extensions)
         return feature_list(extensions, "", ",");
     g_autofree char *list = feature_list(extensions, "+", "");
     GString *text = g_string_new("arch=armv8.2-a");
@@ -194,6 +193,8 @@ char *at_target_attribute(const at_target *target, gboolean for_clang) {
 void at_target_add_flags(const at_target *target, GStrvBuilder *flags) {
     g_autofree char *attribute = at_target_attribute(target, FALSE);
     g_auto(GStrv) options = g_strsplit(attribute, ",", -1);
+    g_auto(GStrv) always = g_strsplit(at_platforms[target->platform].flags, " ", -1);
+    g_strv_builder_addv(flags, (const char **)always);
     for (char **option = options; *option; option++) {
         g_autofree char *flag = g_strconcat("-m", *option, NULL);
         g_strv_builder_add(flags, flag);
@@ -202,13 +203,54 @@ void at_target_add_flags(const at_target *target, GStrvBuilder *flags) {
         g_strv_builder_add(flags, "-mprefer-vector-width=512");
 }
 
+at_target at_target_with_flags(const at_target *target, const at_cpu *cpu, const char *flags) {
+    at_target result = *target, named;
+    g_auto(GStrv) words = g_strsplit(flags ? flags : "", " ", -1);
+    for (char **word = words; *word; word++) {
+        gboolean names_cpu =
+            g_str_has_prefix(*word, "-march=") || g_str_has_prefix(*word, "-mcpu=");
+        target_options options = {at_target_triple(target),
+                                  names_cpu ? strchr(*word, '=') + 1 : NULL,
+                                  names_cpu ? NULL : *word + MIN(2, strlen(*word))};
+        if (g_str_has_prefix(*word, "-m") && apply_options(&named, options, cpu, NULL))
+            result.features |= named.features;
+    }
+    return result;
+}
+
+static char *in_capitals(const char *feature) {
+    return g_strdelimit(g_ascii_strup(feature, -1), ".", '_');
+}
+
+char *at_feature_macro(const at_feature *feature) {
+    static const char *const unlike[][2] = {{"neon", "__ARM_NEON"},
+                                            {"fullfp16", "__ARM_FEATURE_FP16_VECTOR_ARITHMETIC"},
+                                            {"i8mm", "__ARM_FEATURE_MATMUL_INT8"},
+                                            {"bf16", "__ARM_FEATURE_BF16_VECTOR_ARITHMETIC"}};
+    for (guint i = 0; i < G_N_ELEMENTS(unlike); i++)
+        if (strcmp(feature->name, unlike[i][0]) == 0)
+            return g_strdup(unlike[i][1]);
+    g_autofree char *name = in_capitals(feature->name);
+    return g_strdup_printf(feature->platform == AT_LINUX_X86_64 ? "__%s__" : "__ARM_FEATURE_%s",
+                           name);
+}
+
+/* Without vector registers, the compiler's vectors take four of those for floats. */
 void at_target_add_facts(const at_target *target, at_scope *facts) {
-    gboolean wide = has(target, "avx512f");
-    at_scope_set_integer(facts, "VECTOR_LANES", wide ? 16 : has(target, "avx") ? 8 : 4);
+    const at_platform_facts *platform = &at_platforms[target->platform];
+    gboolean wide = has(target, "avx512f"),
+             is_scalar = target->is_plain_c && !platform->has_vectors;
+    at_scope_set_integer(facts, "VECTOR_LANES",
+                         wide                 ? 16
+                         : has(target, "avx") ? 8
+                         : is_scalar          ? 1
+                                              : 4);
     at_scope_set_integer(facts, "VECTOR_REGISTERS",
-                         wide ? 32 : architectures[target->arch].vector_registers);
+                         wide ? 32
+                              : platform->registers / (platform->has_vectors || is_scalar ? 1 : 4));
+    at_scope_set_integer(facts, "HAS_VECTOR_TYPES", !target->is_plain_c);
     for (int i = 0; at_features[i].name; i++) {
-        g_autofree char *upper = g_strdelimit(g_ascii_strup(at_features[i].name, -1), ".", '_');
+        g_autofree char *upper = in_capitals(at_features[i].name);
         g_autofree char *name = g_strconcat("HAS_", upper, NULL);
         at_scope_set_integer(facts, name, (gint64)(target->features >> i & 1));
     }

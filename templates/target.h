@@ -1,13 +1,20 @@
-/* What to generate code for, in TVM's syntax: `llvm -mtriple=T -mcpu=C -mattr=+a,-b`. */
+/* What to generate code for, in TVM's syntax: `llvm -mtriple=T -mcpu=C -mattr=+a,-b`. With `c` in
+ * place of `llvm`, the code is ISO C99. */
 #pragma once
 
-#include "templates/cpu.h"
+#include "templates/platform.h"
 #include "templates/scope.h"
 
 typedef struct {
-    at_arch arch;
+    at_platform platform;
     at_feature_set features;
+    gboolean is_plain_c;
 } at_target;
+
+static inline gboolean at_target_equal(const at_target *a, const at_target *b) {
+    return a->platform == b->platform && a->features == b->features &&
+           a->is_plain_c == b->is_plain_c;
+}
 
 /* What the text leaves open is taken from `cpu`, the one that measures. */
 gboolean at_target_parse(const char *text, const at_cpu *cpu, at_target *target, GError **error);
@@ -27,5 +34,11 @@ char *at_target_attribute(const at_target *target, gboolean for_clang);
 /* Appends the flags that turn on the target's features, in gcc and clang alike. */
 void at_target_add_flags(const at_target *target, GStrvBuilder *flags);
 
-/* Sets VECTOR_LANES, VECTOR_REGISTERS and a HAS_ for each feature. */
+/* With the features that a compiler's `flags` turn on, as far as their names tell. */
+at_target at_target_with_flags(const at_target *target, const at_cpu *cpu, const char *flags);
+
+/* The macro that compilers define for a feature. */
+char *at_feature_macro(const at_feature *feature);
+
+/* Sets VECTOR_LANES, VECTOR_REGISTERS, HAS_VECTOR_TYPES and a HAS_ for each feature. */
 void at_target_add_facts(const at_target *target, at_scope *facts);

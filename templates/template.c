@@ -116,6 +116,10 @@ gboolean at_template_is_builtin(const at_template *template) {
     return g_str_has_prefix(template->main->path, builtin_prefix);
 }
 
+gboolean at_template_is_plain(const at_template *template) {
+    return at_template_is_builtin(template) && g_str_has_prefix(template->name, "plain_");
+}
+
 void at_template_depend_on(at_template *template, const char *digest) {
     g_autofree char *both = g_strconcat(template->digest, digest, NULL);
     g_autofree char *sum = g_compute_checksum_for_string(G_CHECKSUM_SHA256, both, -1);
@@ -189,10 +193,10 @@ static gboolean declare(const at_line *line, gpointer space, GError **error) {
         return line->file == ((const at_space *)space)->template->main->path ||
                at_refuse(error,
                          "this declaration belongs in the template's own file, not a header");
-    return at_token_is(keyword, "task") || at_token_is(keyword, "loops") ||
+    return at_token_is(keyword, "task") || at_line_shapes_loops(line) ||
            at_token_unexpected(keyword,
                                "task, shape, in, out, inout, weights, workspace, cost, link, knob, "
-                               "require, let, feature, estimate or loops",
+                               "require, let, feature, estimate, loops or unroll",
                                error);
 }
 

@@ -22,6 +22,10 @@ at_template *at_template_read(const char *path, GError **error);
 
 gboolean at_template_is_builtin(const at_template *template);
 
+/* Whether it is a built-in one in ISO C. Those come after the other built-in ones, and serve only
+ * where none of these does. */
+gboolean at_template_is_plain(const at_template *template);
+
 /* Changes its digest by another. */
 void at_template_depend_on(at_template *template, const char *digest);
 

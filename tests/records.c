@@ -31,7 +31,7 @@ const char *winner_line(const char *options, const char *changes) {
                                 0, NULL);
     json_object_update_existing(record, answer);
     g_autoptr(GPtrArray) templates = at_templates_serving(NULL, NULL);
-    g_autofree char *compiler = at_compiler_guess(AT_DEFAULT_CC);
+    g_autofree char *compiler = at_compiler_guess("clang");
     at_cpu cpu;
     at_cpu_detect(&cpu);
     json_object_update_new(

@@ -101,6 +101,20 @@ const char *query(const char *sql) {
     return value;
 }
 
+gboolean lacks(const char *needs) {
+    g_auto(GStrv) names = g_strsplit(needs, " ", -1);
+    for (char **name = names; *name; name++) {
+        g_autofree char *program = g_find_program_in_path(*name);
+        if (program || g_file_test(*name, G_FILE_TEST_EXISTS))
+            continue;
+        if (g_getenv("SUITE_HAS_ALL"))
+            g_error("%s is missing", *name);
+        g_test_skip(format("needs %s, which ./dev test --all installs", *name));
+        return TRUE;
+    }
+    return FALSE;
+}
+
 gint64 query_integer(const char *sql) {
     return g_ascii_strtoll(query(sql), NULL, 10);
 }
@@ -150,6 +164,9 @@ int main(int argc, char **argv) {
     g_autofree char *path = g_strconcat(build_root, ":", g_getenv("PATH"), NULL);
     g_setenv("PATH", path, TRUE);
     g_setenv("XDG_CACHE_HOME", home, TRUE);
+    g_autofree char *prefix = g_build_filename(home, "wine", NULL);
+    g_setenv("WINEPREFIX", prefix, TRUE);
+    g_setenv("WINEDEBUG", "-all", TRUE);
     g_unsetenv("AUTOTUNE_DB");
     tests = g_slist_sort(tests, by_path);
     for (GSList *link = tests; link; link = link->next)

@@ -44,6 +44,15 @@ const outcome *shell(const char *pattern, ...) G_GNUC_PRINTF(1, 2);
 #define succeed(...) expect_success(shell(__VA_ARGS__))
 const outcome *expect_success(const outcome *result);
 
+/* Skips the test, naming what it needs, unless all these programs and files are there. With
+ * $SUITE_HAS_ALL, that is a failure. */
+gboolean lacks(const char *needs);
+
+#define NEEDS_ARM "qemu-aarch64 ld.lld /usr/aarch64-linux-gnu/lib/crt1.o"
+#define NEEDS_RISCV "qemu-riscv64 riscv64-linux-gnu-ld /usr/riscv64-linux-gnu/lib/crt1.o"
+#define NEEDS_BOARD "qemu-system-arm arm-none-eabi-gcc /usr/include/newlib/stdio.h"
+#define NEEDS_WINE "wine x86_64-w64-mingw32-gcc"
+
 double json_number_at(const json_t *json, const char *key);
 const char *json_text_at(const json_t *json, const char *key);
 

@@ -21,16 +21,24 @@ static void close_station(test_station *s) {
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(test_station, close_station)
 
+/* `launcher` may name the board. */
 static test_station open_station(const char *launcher, const char *target, const char *cc,
                                  int threads) {
     g_autoptr(GError) error = NULL;
-    at_site *site =
-        at_local_site_open(&(at_local_options){build_path("autotune-runner"), launcher}, &error);
+    gboolean is_board = g_strcmp0(launcher, "mps2-an386") == 0;
+    at_site *site = at_local_site_open(&(at_local_options){build_path("autotune-runner"),
+                                                           is_board ? NULL : launcher,
+                                                           .board = is_board ? launcher : NULL},
+                                       &error);
     g_assert_no_error(error);
-    at_station_options options = {
-        site,
-        target,
-        {.threads = threads, .cc = cc, .cflags = "-Wall -Wextra -Werror", .tolerance = 1e-4}};
+    at_station_options options = {site,
+                                  target,
+                                  {.threads = threads,
+                                   .cc = cc,
+                                   .cflags = *target == 'c'
+                                                 ? "-std=c99 -pedantic -Wall -Wextra -Werror"
+                                                 : "-Wall -Wextra -Werror",
+                                   .tolerance = 1e-4}};
     at_station *station = at_station_open(&options, &error);
     g_assert_no_error(error);
     return (test_station){site, station};
@@ -132,12 +140,15 @@ static void check_random(const char *launcher, const char *target, const char *c
                                         "i8", "bias"};
     for (guint i = 0; i <= setting_or("KERNEL_SHAPES", shapes); i++) {
         at_workload_spec spec = i ? random_spec(rand) : quantised;
-        check_workload(s.station, &spec, rand, covered);
+        g_autoptr(at_workload) workload = at_workload_new(&spec, NULL);
+        if (at_signature_flops(&workload->signature) < 4e6 ||
+            !at_is_bare_metal(s.site->cpu.platform))
+            check_workload(s.station, &spec, rand, covered);
     }
     g_assert_cmpint(g_hash_table_size(covered), >=, 2);
 }
 
-TEST(kernels, awkward_shapes) {
+static void check_awkward(const char *target, const char *cc, int threads) {
     static const at_workload_spec specs[] = {
         {"conv2d", "h=73,w=73,ci=7,co=19,k=3"},
         {"conv2d", "h=1,w=1,ci=1,co=1,k=1"},
@@ -158,17 +169,41 @@ TEST(kernels, awkward_shapes) {
         {"batch_matmul", "b=3,m=5,n=37,k=41"},
         {"dense", "m=1,n=1,k=4099", .epilogue = "relu"},
     };
-    g_auto(test_station) s = open_station(NULL, "llvm", "clang", 2);
+    g_auto(test_station) s = open_station(NULL, target, cc, threads);
     g_autoptr(GRand) rand = g_rand_new_with_seed(1 + setting_or("KERNEL_SEED", 0));
     g_autoptr(GHashTable) covered = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < G_N_ELEMENTS(specs); i++)
         check_workload(s.station, &specs[i], rand, covered);
     for (const at_task *const *task = at_tasks; *task; task++) {
         g_autoptr(GPtrArray) templates = at_templates_serving((*task)->name, NULL);
-        for (guint i = 0; i < templates->len; i++)
-            g_assert_true(g_hash_table_contains(
-                covered, g_intern_string(((at_template *)g_ptr_array_index(templates, i))->name)));
+        for (guint i = 0; i < templates->len; i++) {
+            const at_template *template = g_ptr_array_index(templates, i);
+            g_assert_cmpint(g_hash_table_contains(covered, g_intern_string(template->name)), ==,
+                            at_template_is_plain(template) == s.station->setting.target.is_plain_c);
+        }
     }
+}
+
+TEST(kernels, awkward_shapes) {
+    check_awkward("llvm", "clang", 2);
+}
+
+TEST(kernels, awkward_shapes_in_plain_c) {
+    check_awkward("c", "gcc", 1);
+}
+
+TEST(kernels, plain_c_with_clang_and_threads) {
+    check_random(NULL, "c", "clang", 3, 6, 8);
+}
+
+TEST(kernels, plain_c_with_tcc) {
+    if (!lacks("tcc"))
+        check_random(NULL, "c", "tcc", 1, 7, 20);
+}
+
+TEST(kernels, on_the_cortex_m4) {
+    if (!lacks(NEEDS_BOARD))
+        check_random("mps2-an386", "c", "arm-none-eabi-gcc", 1, 8, 5);
 }
 
 TEST(kernels, random_shapes) {
@@ -192,12 +227,8 @@ TEST(kernels, avx2) {
 
 TEST(kernels, neon_under_qemu) {
     const char *cc = "clang";
-    if (shell(
-            "command -v qemu-aarch64 && command -v ld.lld && ls /usr/aarch64-linux-gnu/lib/crt1.o")
-            ->status) {
-        g_test_skip("needs qemu-user, lld and libc6-dev-arm64-cross");
+    if (lacks(NEEDS_ARM))
         return;
-    }
     const char *launcher = "qemu-aarch64 -cpu cortex-a76 -L /usr/aarch64-linux-gnu";
     check_random(launcher, "llvm -mtriple=aarch64-linux-gnu -mattr=+neon", cc, 1, 4, 4);
     check_random(launcher, "llvm -mcpu=cortex-a76", cc, 1, 5, 3);

@@ -201,7 +201,7 @@ static void build_bundle(const char *cc, const char *targets) {
 }
 
 TEST(lookup, a_bundle_picks_what_the_cpu_can_run) {
-    if (at_host_arch != AT_ARCH_X86_64 ||
+    if (at_own_platform != AT_LINUX_X86_64 ||
         shell("command -v qemu-x86_64 && command -v ld.lld && ls /usr/aarch64-linux-gnu/lib/crt1.o")
             ->status) {
         g_test_skip("needs x86-64, qemu-user, lld and libc6-dev-arm64-cross");

@@ -46,7 +46,7 @@ TEST(workload, files_as_people_save_them) {
     assert_contains(list("# nothing\n"), "names no workload");
 }
 
-static const at_cpu old_x86 = {AT_ARCH_X86_64, 0, "test"};
+static const at_cpu old_x86 = {AT_LINUX_X86_64, 0, "test"};
 
 static const char *target_text(const char *text) {
     at_target target;
@@ -77,7 +77,8 @@ TEST(target, named_cpus_have_the_features_that_clang_knows) {
             g_assert_true(at_target_parse(format("llvm -mcpu=%s", *name), &old_x86, &target, NULL));
             const outcome *clang = shell(
                 "clang --target=%s -m%s=%s -S -emit-llvm -o - -x c - <<END\nvoid f(void) {}\nEND",
-                at_target_triple(&target), cpu->arch == AT_ARCH_X86_64 ? "arch" : "cpu", *name);
+                at_target_triple(&target), cpu->platform == AT_LINUX_X86_64 ? "arch" : "cpu",
+                *name);
             compared += clang->status == 0;
             for (int i = 0; clang->status == 0 && at_features[i].name; i++)
                 if (target.features >> i & 1)

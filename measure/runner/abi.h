@@ -11,8 +11,8 @@ enum at_use { AT_USE_INPUT, AT_USE_IGNORED, AT_USE_WEIGHTS, AT_USE_OUTPUT, AT_US
 
 struct at_harness_argument {
     const char *name;
-    int element; /* an at_type */
-    enum at_use use;
+    int element;                    /* an at_type */
+    int use;                        /* an at_use, whose size differs between compilers for Arm */
     size_t extents[AT_RUNNER_RANK]; /* 0 ends a shorter list */
     double low, high;               /* of its random values */
     int is_given;                   /* or else its values are sent */

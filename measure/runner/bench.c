@@ -9,7 +9,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { ALIGNMENT = 64, MAX_SAMPLES = 1024 };
+enum { ALIGNMENT = 64, MAX_SAMPLES = SYSTEM_IS_BOARD ? 4 : 1024 };
 
 /* The clock is read once in this time at most. A run of the second length needs no warming up. */
 static const double least_sample_ms = 0.02, long_run_ms = 10;
@@ -37,8 +37,8 @@ void bench_set_up(const struct at_harness *harness, bench_options options) {
  * which a maximum cannot swallow. */
 static bool prepare_run(placement where) {
     int poison = where == AT_START ? 0x7F : 0xFF;
-    bench.where = where;
-    if (!operands_prepare(where, poison, bench.arguments))
+    bench.where = SYSTEM_IS_BOARD ? AT_END : where; /* it has room for one placement */
+    if (!operands_prepare(bench.where, poison, bench.arguments))
         return false;
     if (bench.weights >= 0)
         bench.arguments[bench.weights] = bench.packed.data;
@@ -46,22 +46,23 @@ static bool prepare_run(placement where) {
     return true;
 }
 
-/* Milliseconds for one call, as the mean of `calls`; or the cost that a single one reports. What is
+/* The cost of one call, as the mean of `calls`; or the cost that a single one reports. What is
  * updated in place is restored before each, while the clock stands still. */
 static double run(long calls) {
-    double seconds = 0;
+    uint64_t ticks = 0;
     for (long left = calls, together; left > 0; left -= together) {
         together = operands_restore(bench.where) ? 1 : left;
         if (bench.options.cold && bench.weights >= 0)
             system_evict(bench.packed.data, bench.packed.size);
         else if (bench.options.cold && bench.harness->whole_reference)
             operands_evict(bench.where);
-        double start = system_seconds();
+        uint64_t start = system_ticks();
         for (long i = 0; i < together; i++)
             bench.variant->call(bench.arguments, bench.workspace.data);
-        seconds += system_seconds() - start;
+        ticks += system_ticks() - start;
     }
-    return bench.variant->cost ? bench.variant->cost() : fmax(seconds, 1e-9) * 1e3 / (double)calls;
+    return bench.variant->cost ? bench.variant->cost()
+                               : fmax((double)ticks, 1) * system_tick_cost() / (double)calls;
 }
 
 static bool judge(double cost, double *error) {
@@ -82,7 +83,8 @@ static bool prepare_candidate(bool repack) {
     size_t workspace = bench.variant->workspace_size ? bench.variant->workspace_size() : 0;
     size_t packed = bench.variant->pack ? bench.variant->packed_size() : 0;
     if ((double)workspace + (double)packed > bench.options.memory_limit)
-        return reject("out_of_memory it needs %zu bytes of workspace and %zu of packed weights, "
+        return reject("out_of_memory it needs %" SIZE " bytes of workspace and %" SIZE
+                      " of packed weights, "
                       "and only %.0f are free",
                       workspace, packed, bench.options.memory_limit);
     return buffer_place(&bench.workspace, "the workspace", workspace, ALIGNMENT, AT_END) &&
@@ -101,7 +103,8 @@ void bench_check(const struct at_variant *variant, bool repack, bool thorough) {
         if (!judge(cost, &error))
             return;
     }
-    reply("ok %.6g %zu %zu %.15g", error, bench.packed.size, bench.workspace.size, cost);
+    reply("ok %.6g %" SIZE " %" SIZE " %.15g", error, bench.packed.size, bench.workspace.size,
+          cost);
 }
 
 static int take_times(double budget_ms, double cutoff_ms, double samples[]) {
@@ -137,8 +140,8 @@ void bench_time(double budget_ms, double cutoff_ms) {
     if (!prepare_run(AT_START))
         return;
     double samples[MAX_SAMPLES], error = 0;
-    int count = bench.variant->cost ? take_reports(budget_ms, samples)
-                                    : take_times(budget_ms, cutoff_ms, samples);
+    int count = bench.variant->cost || SYSTEM_IS_BOARD ? take_reports(budget_ms, samples)
+                                                       : take_times(budget_ms, cutoff_ms, samples);
     if (judge(samples[count - 1], &error))
         reply("ok %.15g", at_median(samples, (size_t)count));
 }

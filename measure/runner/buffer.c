@@ -5,10 +5,12 @@
 
 #include <stdint.h>
 #include <string.h>
-#include <unistd.h>
 
 /* As floats the pattern is NaN, so reading it spoils the result. */
-enum { MARGIN_BYTES = 4096, PATTERN = 0xFF };
+enum { MARGIN_BYTES = SYSTEM_IS_BOARD ? 64 : 4096, PATTERN = 0xFF };
+
+/* With no guard to end at, there is a margin after a buffer too. */
+enum { LAST_MARGIN = SYSTEM_IS_BOARD ? MARGIN_BYTES : 0 };
 
 static buffer *placed;
 
@@ -25,7 +27,8 @@ static size_t margin_after(const buffer *b) {
 }
 
 static bool reserve(buffer *b, size_t size) {
-    size_t page = system_page_size(), needed = (size + MARGIN_BYTES + page - 1) / page * page;
+    size_t page = system_page_size(),
+           needed = (size + MARGIN_BYTES + LAST_MARGIN + page - 1) / page * page;
     if (b->pages && needed <= b->capacity) {
         buffer_protect(b, true);
         return true;
@@ -44,11 +47,12 @@ bool buffer_place(buffer *b, const char *name, size_t size, size_t alignment, pl
     }
     b->name = name;
     if (size > SIZE_MAX / 2 || !reserve(b, size))
-        return reject("out_of_memory there is no room for %zu bytes of %s", size, name);
+        return reject("out_of_memory there is no room for %" SIZE " bytes of %s", size, name);
     b->size = size;
-    b->data = b->pages + (where == AT_END     ? (b->capacity - size) / alignment * alignment
-                          : where == AT_START ? 0
-                                              : alignment);
+    b->data =
+        b->pages + (where == AT_END     ? (b->capacity - LAST_MARGIN - size) / alignment * alignment
+                    : where == AT_START ? 0
+                                        : alignment);
     memset(b->data - margin_before(b), PATTERN, margin_before(b));
     memset(b->data + size, PATTERN, margin_after(b));
     return true;
@@ -77,14 +81,15 @@ void buffer_explain_fault(const void *address) {
             at >= (uintptr_t)b->pages + b->capacity + SYSTEM_GUARD_BYTES)
             continue;
         if (at < start)
-            dprintf(STDERR_FILENO, "it reached %zu bytes before the start of %s\n",
-                    (size_t)(start - at), b->name);
+            (void)fprintf(stderr, "it reached %" SIZE " bytes before the start of %s\n",
+                          (size_t)(start - at), b->name);
         else if (at >= end)
-            dprintf(STDERR_FILENO, "it reached %zu bytes past the end of %s\n",
-                    (size_t)(at - end + 1), b->name);
+            (void)fprintf(stderr, "it reached %" SIZE " bytes past the end of %s\n",
+                          (size_t)(at - end + 1), b->name);
         else
-            dprintf(STDERR_FILENO, "it wrote to %s, which is read-only\n", b->name);
+            (void)fprintf(stderr, "it wrote to %s, which is read-only\n", b->name);
         return;
     }
-    dprintf(STDERR_FILENO, "it reached the address %#zx, far from any buffer\n", (size_t)at);
+    (void)fprintf(stderr, "it reached the address %#" PRIxPTR ", far from any buffer\n",
+                  (size_t)at);
 }

@@ -1,5 +1,5 @@
 /* autotune-runner: the process in which candidates run. It knows no task, needs libc alone, and
- * talks over standard input and output. It greets with "runner PROTOCOL ARCH FEATURES CORES
+ * talks over standard input and output. It greets with "runner PROTOCOL PLATFORM FEATURES CORES
  * MEMORY MODEL", then answers each of these lines with one that starts with "ok" or with a
  * failure's name:
  *
@@ -18,12 +18,10 @@
 #include "measure/runner/system.h"
 #include "templates/cpu.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-enum { MAX_LINE = 1 << 14, MAX_LIBRARIES = 512 };
+enum { MAX_LINE = SYSTEM_IS_BOARD ? 1 << 10 : 1 << 14, MAX_LIBRARIES = 512 };
 
 static FILE *requests;
 static void *libraries[MAX_LIBRARIES];
@@ -32,7 +30,7 @@ static void *inputs;
 
 static _Noreturn void give_up(const char *reason) {
     (void)fprintf(stderr, "autotune-runner: %s\n", reason);
-    _exit(1);
+    _Exit(1);
 }
 
 static const char *next_word(void) {
@@ -72,7 +70,7 @@ static void load(void) {
         reply("load_error %s", reason);
         return;
     }
-    reply("ok %zu", library_count);
+    reply("ok %" SIZE, library_count);
     libraries[library_count++] = library;
 }
 
@@ -133,18 +131,18 @@ static void serve(char *line) {
 }
 
 int main(int argc, char **argv) {
-    /* A kernel that reads standard input must not take a request. */
-    requests = fdopen(dup(STDIN_FILENO), "rb");
-    if (!requests || !freopen("/dev/null", "r", stdin) || !reply_open())
+    FILE *replies = NULL;
+    if (!system_take_streams(&requests, &replies))
         give_up("cannot take over the standard streams");
+    reply_to(replies);
     system_settle_in(argc > 1 && strcmp(argv[1], "--in-tmpdir") == 0 ? getenv("TMPDIR") : NULL);
     system_on_fault(buffer_explain_fault);
     at_cpu cpu;
     at_cpu_detect(&cpu);
-    reply("runner %d %d %" PRIu64 " %d %.0f %s", AT_RUNNER_PROTOCOL, (int)cpu.arch, cpu.features,
-          system_cores(), system_memory(), cpu.model);
+    reply("runner %d %d %llu %d %.0f %s", AT_RUNNER_PROTOCOL, (int)cpu.platform,
+          (unsigned long long)cpu.features, system_cores(), system_memory(), cpu.model);
     static char line[MAX_LINE];
     while (fgets(line, sizeof line, requests))
         serve(line);
-    _exit(0); /* without the destructors of whatever was loaded */
+    _Exit(0); /* without the destructors of whatever was loaded */
 }

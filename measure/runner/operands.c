@@ -181,7 +181,7 @@ void operands_set_up(const struct at_harness *harness, double tolerance, const v
     for (int r = 0; r < all.result_count; r++)
         if (!checker_find_scale(&all.checkers[r]))
             return;
-    reply("ok %zu %.6g", is_known ? 0 : size, seconds);
+    reply("ok %" SIZE " %.6g", is_known ? 0 : size, seconds);
     for (int r = 0; !is_known && r < all.result_count; r++)
         reply_bytes(all.checkers[r].sample_values, sample_bytes(r));
 }

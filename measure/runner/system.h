@@ -1,8 +1,19 @@
-/* All that the runner asks of its operating system. */
+/* All that the runner asks of its operating system, or of a board without one. */
 #pragma once
 
 #include <stdbool.h>
-#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+
+/* A board has little memory and no guards, and its timer does not count time. */
+#ifndef SYSTEM_IS_BOARD
+#define SYSTEM_IS_BOARD 0
+#endif
+
+/* Takes over standard input and output, so that a kernel reads nothing and prints to standard
+ * error.
+ */
+bool system_take_streams(FILE **requests, FILE **replies);
 
 /* Moves to `folder` unless it is NULL, and chooses the settings of OpenMP. */
 void system_settle_in(const char *folder);
@@ -15,8 +26,13 @@ double system_memory(void);
 void system_limit_memory(double bytes);
 void system_limit_time(unsigned seconds);
 
-/* Seconds since some fixed moment. */
-double system_seconds(void);
+/* Since some fixed moment; and what each counts for: milliseconds, or 1 in a board's unit. */
+uint64_t system_ticks(void);
+double system_tick_cost(void);
+
+static inline double system_seconds(void) {
+    return (double)system_ticks() * system_tick_cost() * 1e-3;
+}
 
 size_t system_page_size(void);
 

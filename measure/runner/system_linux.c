@@ -12,6 +12,13 @@
 #include <time.h>
 #include <unistd.h>
 
+bool system_take_streams(FILE **requests, FILE **replies) {
+    *requests = fdopen(dup(STDIN_FILENO), "rb");
+    *replies = fdopen(dup(STDOUT_FILENO), "wb");
+    return *requests && *replies && freopen("/dev/null", "r", stdin) &&
+           dup2(STDERR_FILENO, STDOUT_FILENO) >= 0 && setvbuf(stdout, NULL, _IONBF, 0) == 0;
+}
+
 /* One thread to a core, and no spinning for long after a kernel, when compilers need the cores. */
 void system_settle_in(const char *folder) {
     static const char *const settings[][2] = {{"OMP_PROC_BIND", "true"},
@@ -51,10 +58,14 @@ void system_limit_time(unsigned seconds) {
     alarm(seconds);
 }
 
-double system_seconds(void) {
+uint64_t system_ticks(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+double system_tick_cost(void) {
+    return 1e-6;
 }
 
 size_t system_page_size(void) {
@@ -125,33 +136,3 @@ void *system_load(const void *image, size_t size, const char **reason) {
 void *system_symbol(void *library, const char *name) {
     return dlsym(library, name);
 }
-
-#if defined(__x86_64__)
-#include <cpuid.h>
-
-void system_evict(const void *data, size_t size) {
-    static int unordered = -1; /* CLFLUSHOPT, which is many times faster on some CPUs */
-    unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
-    if (unordered < 0)
-        unordered = __get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) && ebx >> 23 & 1;
-    for (const char *line = data; line < (const char *)data + size; line += 64)
-        if (unordered)
-            __asm__ volatile("clflushopt %0" : : "m"(*line));
-        else
-            __asm__ volatile("clflush %0" : : "m"(*line));
-    __asm__ volatile("mfence" : : : "memory");
-}
-#elif defined(__aarch64__)
-void system_evict(const void *data, size_t size) {
-    for (const char *line = data; line < (const char *)data + size; line += 64)
-        __asm__ volatile("dc civac, %0" : : "r"(line));
-    __asm__ volatile("dsb ish" : : : "memory");
-}
-#else
-void system_evict(const void *data, size_t size) {
-    static unsigned char larger_than_the_caches[32 << 20];
-    (void)data, (void)size;
-    for (size_t i = 0; i < sizeof larger_than_the_caches; i += 64)
-        ((volatile unsigned char *)larger_than_the_caches)[i]++;
-}
-#endif

@@ -1,6 +1,6 @@
 #include "measure/runner/tensor.h"
 
-#include <stdio.h>
+#include "measure/runner/reply.h"
 
 size_t tensor_count(const tensor *t) {
     size_t count = 1;
@@ -44,7 +44,7 @@ void tensor_name_element(const tensor *t, size_t index, char *text, size_t size)
     size_t stride = tensor_count(t), used = 0;
     for (int axis = 0; axis < AT_RUNNER_RANK && t->extents[axis] && used < size; axis++) {
         stride /= t->extents[axis];
-        used +=
-            (size_t)snprintf(text + used, size - used, "[%zu]", index / stride % t->extents[axis]);
+        used += (size_t)snprintf(text + used, size - used, "[%" SIZE "]",
+                                 index / stride % t->extents[axis]);
     }
 }

@@ -51,9 +51,8 @@
     (OH * STRIPS * STRIP_CYCLES + ceil_div(OH, BLOCK_ROWS) * TURN_CYCLES *                         \
         (PART_FLOATS / VECTOR_LANES + 32) * (PART_FLOATS > 10000 ? 1.5 : 1))
 
-size_t packed_size(void) {
-    return sizeof(float) * BUNDLES * BUNDLE_FLOATS;
-}
+#pragma autotune let PACKED_BYTES = 4 * BUNDLES * BUNDLE_FLOATS
+#include "buffers.h"
 
 INLINE idx groups_in(idx bundle) {
     return GROUPS % BUNDLE_GROUPS && bundle + 1 == BUNDLES ? GROUPS % BUNDLE_GROUPS : BUNDLE_GROUPS;

@@ -1,4 +1,4 @@
-/* What the templates share whatever their type: a kernel's operands and entry point, and
+/* What the templates with vectors share whatever their type:
  *
  *   load_input     consecutive elements of the input, as floats that are 0 where padding is
  *   load_terms     what a vector of output channels adds to its sums, and scales them by
@@ -10,13 +10,7 @@
 
 #include "vector.h"
 
-/* Channels in and out of one group. */
-#pragma autotune let GROUP_CI = CI / GROUPS
-#pragma autotune let GROUP_CO = CO / GROUPS
-#pragma autotune let REACH_H = (KH - 1) * DILATION_H + 1
-#pragma autotune let REACH_W = (KW - 1) * DILATION_W + 1
-
-static void run_team(const void *operands);
+#include "operands.h"
 
 #if INT8
 #include "conv_i8.h"
@@ -29,11 +23,6 @@ static void run_team(const void *operands);
 INLINE idx lanes_from(idx first, idx count) {
     return count % VECTOR_LANES && first + VECTOR_LANES > count ? count % VECTOR_LANES
                                                                 : VECTOR_LANES;
-}
-
-/* `co` counts over all groups, and `ci` within one. */
-INLINE element weight_at(const element *weights, idx co, idx ci, idx ky, idx kx) {
-    return weights[((co * GROUP_CI + ci) * KH + ky) * KW + kx];
 }
 
 /* One tap of the filters of `count` output channels from `co` on; zeros in the other lanes. */

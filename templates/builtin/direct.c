@@ -52,9 +52,8 @@
     (1 + 0.1 * SPILLS) * GROUPS * ROW_SHARE * COLUMN_SHARE * PRODUCT_CYCLES +                      \
     BLOCKS * ceil_div(COLUMN_JOBS * COLUMN_SHARE, BLOCK_PANELS) * COPY_CYCLES
 
-size_t packed_size(void) {
-    return sizeof(cell) * GROUPS * GROUP_WEIGHTS;
-}
+#pragma autotune let PACKED_BYTES = 4 * GROUPS * GROUP_WEIGHTS
+#include "buffers.h"
 
 /* One output channel's column of a panel that is `width` cells wide; zeros unless it `exists`. */
 INLINE void pack_column(const element *weights, idx co, int exists, cell *to, idx width) {

@@ -39,11 +39,10 @@
     (ROW_TILES * TILE_CYCLES * (BLOCK_FLOATS > 100000 ? 1.3 : 1) + NC * SEGMENTS * RUN / 16.0) +   \
     ceil_div(ROW_TILES * ROW_SHARE, BLOCK_TILES) * (30 + INPUT_CELLS / 8)
 
-#if !BATCHED
-size_t packed_size(void) {
-    return sizeof(float) * CO * SEGMENTS * RUN_PITCH;
-}
+#pragma autotune let PACKED_BYTES = 4 * CO * SEGMENTS * RUN_PITCH
+#include "buffers.h"
 
+#if !BATCHED
 /* [co][segment][place] */
 void pack(const float *weights, void *packed) {
     float *to = packed;

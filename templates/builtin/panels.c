@@ -24,6 +24,9 @@
     (ROW_SHARE * (CI * STEP_CYCLES + ceil_div(CI, BLOCK_DEPTH) * (ROW_TILES * PANELS * 12 + ROWS * VECTORS)) + \
      ceil_div(ROW_TILES * ROW_SHARE, BLOCK_TILES) * VECTORS * round_up(CI, VECTOR_LANES) * 3)
 
+#pragma autotune let PACKED_BYTES = 0
+#include "buffers.h"
+
 /* `depth` elements of up to NR rows of `from` become [depth][the panel's columns]. */
 NOINLINE void transpose_panel(const float *from, idx panel, idx depth, float *to) {
     idx width = (idx)panel_vectors(panel) * VECTOR_LANES;

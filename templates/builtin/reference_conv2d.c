@@ -1,19 +1,24 @@
-/* The definition of a convolution, one output at a time, in double precision. It shares no code
- * with the templates that it checks. */
+/* The definition of a convolution, one output at a time, in double precision or exactly. It shares
+ * no code with the templates that it checks. */
 #include <stddef.h>
 
 #if INT8
-#include <math.h>
+#include <stdint.h>
 
-typedef signed char element;
+/* From the C library, whose headers a compiler for a board may not find. */
+float rintf(float value);
+double fmin(double a, double b), fmax(double a, double b);
+
+typedef int8_t element;
+typedef int32_t total;
 
 /* ONNX's QLinearConv, then the rest of the epilogue in the output's steps. */
 static double finish(const void *const *arguments, size_t index, long long co, double sum) {
     const float *scales = arguments[3];
-    const int *zero_points = arguments[4];
+    const int32_t *zero_points = arguments[4];
     (void)index;
 #if WITH_BIAS
-    sum += ((const int *)arguments[2])[co];
+    sum += ((const int32_t *)arguments[2])[co];
 #endif
     double steps = rintf((float)sum * (scales[0] * scales[3 + co] / scales[1]));
 #if WITH_ADD
@@ -26,6 +31,7 @@ static double finish(const void *const *arguments, size_t index, long long co, d
 }
 #else
 typedef float element;
+typedef double total;
 
 static double finish(const void *const *arguments, size_t index, long long co, double sum) {
     (void)arguments, (void)index, (void)co;
@@ -41,7 +47,11 @@ static double finish(const void *const *arguments, size_t index, long long co, d
 
 double reference(const void *const *arguments, size_t index) {
     const element *input = arguments[0], *weights = arguments[1];
-    const double zero = INT8 ? *(const int *)arguments[4] : 0;
+#if INT8
+    const total zero = *(const int32_t *)arguments[4];
+#else
+    const total zero = 0;
+#endif
     const long long i = (long long)index, inputs = CI / GROUPS;
 #if NCHW
     const long long x = i % OW, y = i / OW % OH, co = i / OW / OH % CO;
@@ -54,7 +64,7 @@ double reference(const void *const *arguments, size_t index) {
     input += image * H * W * CI + group * inputs * channel_step;
     weights += BATCHED ? image * CO * CI : 0;
 
-    double sum = 0;
+    total sum = 0;
     for (long long ky = 0; ky < KH; ky++)
         for (long long kx = 0; kx < KW; kx++) {
             long long row = y * STRIDE_H + ky * DILATION_H - PAD_TOP;

@@ -1,10 +1,9 @@
 /* Sharing a grid of jobs among threads, with no barrier and no shared memory. Before including
  * this, a template declares the grid: `let ROW_JOBS` and `let COLUMN_JOBS`. It defines
- * `run_part`, which is called once for each part, however few threads there turn out to be, and
- * `let PART_FLOATS`, the workspace of one part. */
+ * `run_part`, which is called once for each part, however few threads there turn out to be. */
 #pragma once
 
-#include "vector.h"
+#include "basics.h"
 
 #pragma autotune knob ROW_PARTS split(THREADS) runtime default THREADS
 #pragma autotune knob COLUMN_PARTS split(THREADS) runtime default 1
@@ -24,32 +23,21 @@ INLINE span share(idx jobs, idx parts, idx part) {
     return (span){(idx)((int64_t)jobs * part / parts), (idx)((int64_t)jobs * (part + 1) / parts)};
 }
 
-/* A core's prefetcher runs on past what it reads, and takes lines that another core is writing. So
- * an unused gap comes before each part, the first too: the caller's tensors may end right there. */
-INLINE idx part_offset(idx part) {
-    idx gap = PARTS > 1 ? lesser(PART_FLOATS, 32768) : 0;
-    return gap + part * (PART_FLOATS + gap);
-}
+NOINLINE void run_part(const void *shared, span rows, span columns, idx part);
 
-size_t workspace_size(void) {
-    return sizeof(float) * (part_offset(PARTS - 1) + PART_FLOATS);
-}
-
-NOINLINE void run_part(const void *operands, span rows, span columns, idx part);
-
-static void run_team(const void *operands) {
+static void run_team(const void *shared) {
 #if THREADS > 1
 #ifdef _OPENMP
     /* Sharing out by hand saves the half microsecond that `omp for` takes. */
     extern int omp_get_thread_num(void), omp_get_num_threads(void);
     if (PARTS > 1) {
-#pragma omp parallel num_threads(PARTS) firstprivate(operands)
+#pragma omp parallel num_threads(PARTS) firstprivate(shared)
         for (idx part = omp_get_thread_num(); part < PARTS; part += omp_get_num_threads())
-            run_part(operands, share(ROW_JOBS, ROW_PARTS, part / COLUMN_PARTS),
+            run_part(shared, share(ROW_JOBS, ROW_PARTS, part / COLUMN_PARTS),
                      share(COLUMN_JOBS, COLUMN_PARTS, part % COLUMN_PARTS), part);
         return;
     }
 #endif
 #endif
-    run_part(operands, (span){0, ROW_JOBS}, (span){0, COLUMN_JOBS}, 0);
+    run_part(shared, (span){0, ROW_JOBS}, (span){0, COLUMN_JOBS}, 0);
 }

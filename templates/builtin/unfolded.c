@@ -25,9 +25,8 @@
     (ROW_SHARE * (DEPTH * STEP_CYCLES + ROW_TILES * PANELS * 12 + ROWS * VECTORS * 1.5) +             \
      DEPTH * (VECTORS * COPY_CYCLES + 4 * ceil_div(PANELS, BLOCK_PANELS)))
 
-size_t packed_size(void) {
-    return sizeof(float) * CO * DEPTH;
-}
+#pragma autotune let PACKED_BYTES = 4 * CO * DEPTH
+#include "buffers.h"
 
 void pack(const float *weights, void *packed) {
     copy_floats(packed, weights, (idx)CO * DEPTH);

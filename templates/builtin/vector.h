@@ -2,11 +2,8 @@
  * scalar on either side too, and a * b + c becomes one instruction. */
 #pragma once
 
-#include <stddef.h>
-#include <stdint.h>
-
-#define INLINE static inline __attribute__((always_inline))
-#define NOINLINE static __attribute__((noinline))
+#pragma autotune require HAS_VECTOR_TYPES
+#include "basics.h"
 
 /* For a loop whose count is a constant once its function is inlined. */
 #if defined(__clang__)
@@ -37,16 +34,6 @@
         else                                                                                       \
             routine(rows, columns, __VA_ARGS__);                                                   \
     } while (0)
-
-typedef ptrdiff_t idx;
-
-INLINE idx lesser(idx a, idx b) {
-    return a < b ? a : b;
-}
-
-INLINE idx greater(idx a, idx b) {
-    return a > b ? a : b;
-}
 
 typedef struct {
     int i, j;

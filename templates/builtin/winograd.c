@@ -3,9 +3,7 @@
  * points, and transformed back while it is still in the cache. At a point, the product's rows are
  * the patches, its columns the output channels, and its depth the input channels.
  *
- * Along an axis, the outputs of a patch lie GAP apart and its inputs STEP apart, which covers
- * dilation. With a stride, the taps fall into PHASES interleaved filters of stride 1, which add
- * to the depth. A phase that is one tap short is zero at infinity, and is left out there.
+ * A phase that is one tap short is zero at infinity, and is left out there.
  *
  * Quantised values are transformed to 16 bits, and the result is exact. That halves the speed of a
  * target that multiplies four bytes in a lane, so those keep to direct convolution. */
@@ -15,6 +13,7 @@
 #include "winograd_transforms.h"
 
 #pragma autotune require CELL_VALUES < 4
+#include "patches.h"
 
 /* Groups that would leave lanes empty are bundled into one, whose filters are zero between them. */
 #pragma autotune let BUNDLE_GROUPS = gcd(GROUPS, max(1, VECTOR_LANES / max(GROUP_CI, GROUP_CO)))
@@ -23,29 +22,8 @@
 #pragma autotune let BUNDLE_CO = BUNDLE_GROUPS * GROUP_CO
 #pragma autotune let BUNDLE_CELLS = ceil_div(BUNDLE_CI, CELL_VALUES)
 
-#pragma autotune let GAP_H = DILATION_H / gcd(STRIDE_H, DILATION_H)
-#pragma autotune let GAP_W = DILATION_W / gcd(STRIDE_W, DILATION_W)
-
-/* With patches of 1, an axis is not transformed: each of its taps is a phase. */
-#pragma autotune knob PATCH_H 1..min(8, ceil_div(OH, GAP_H)) default 4
-#pragma autotune let PHASES_H = PATCH_H == 1 ? KH : min(KH, STRIDE_H * GAP_H / DILATION_H)
-#pragma autotune let TAPS_H = ceil_div(KH, PHASES_H)
-#pragma autotune let SIZE_H = PATCH_H + TAPS_H - 1
-#pragma autotune require SIZE_H <= MOST_POINTS && (PATCH_H == 1 || TAPS_H > 1)
-#pragma autotune knob PATCH_W 1..min(8, ceil_div(OW, GAP_W)) default 4
-#pragma autotune let PHASES_W = PATCH_W == 1 ? KW : min(KW, STRIDE_W * GAP_W / DILATION_W)
-#pragma autotune let TAPS_W = ceil_div(KW, PHASES_W)
-#pragma autotune let SIZE_W = PATCH_W + TAPS_W - 1
-#pragma autotune require SIZE_W <= MOST_POINTS && (PATCH_W == 1 || TAPS_W > 1)
-#pragma autotune require PATCH_H * PATCH_W > 1
-
-#pragma autotune let STEP_H = STRIDE_H * GAP_H
-#pragma autotune let STEP_W = STRIDE_W * GAP_W
 #pragma autotune let LONG_PHASES_H = KH - (TAPS_H - 1) * PHASES_H
 #pragma autotune let LONG_PHASES_W = KW - (TAPS_W - 1) * PHASES_W
-#pragma autotune let PATCHES_H = GAP_H * ceil_div(OH, GAP_H * PATCH_H)
-#pragma autotune let PATCHES_W = GAP_W * ceil_div(OW, GAP_W * PATCH_W)
-#pragma autotune let POINTS = SIZE_H * SIZE_W
 #pragma autotune let DEPTH = PHASES_H * PHASES_W * BUNDLE_CELLS
 #pragma autotune let LINE_DEPTH = ((SIZE_W - 1) * PHASES_W + LONG_PHASES_W) * BUNDLE_CELLS
 #pragma autotune let TOTAL_DEPTH = ((SIZE_H - 1) * PHASES_H + LONG_PHASES_H) * LINE_DEPTH
@@ -58,12 +36,7 @@
 #pragma autotune require KH * KW * GROUP_CI * 255 * 128 < 1 << (31 - LOST_BITS)
 #pragma autotune let PIECES = 1
 #else
-/* Each further point multiplies the rounding error by about 1.6, and a sum's error grows with the
- * root of its length, so long sums are formed in pieces. The bound keeps the result within half the
- * tolerance, which is a share of the largest output: about 4, unless a clamp makes it less. */
-#pragma autotune let GROWTH = pow(1.6, max(SIZE_H, 4) + max(SIZE_W, 4) - 7.2)
-#pragma autotune let HEADROOM = min(1, max(CLAMP_HIGH, -CLAMP_LOW) / 4)
-#pragma autotune let LONGEST_SUM = pow(HEADROOM * TOLERANCE / 2 / (3.3e-8 * GROWTH), 2) - 20
+/* Long sums are formed in pieces. */
 #pragma autotune require LONGEST_SUM > min(DEPTH, 48)
 #pragma autotune let PIECES = DEPTH < LONGEST_SUM ? 1 : ceil_div(DEPTH, LONGEST_SUM - DEPTH / LONGEST_SUM)
 #pragma autotune require 1 <= PIECES <= BUNDLE_CI && DEPTH / PIECES + PIECES <= LONGEST_SUM + 1
@@ -123,9 +96,8 @@
 #pragma autotune estimate PIXEL_TEAM_CYCLES + (PART_FLOATS > CACHE_FLOATS ? 1.5 : 1) * TRANSFORM_CYCLES +      \
     max(PRODUCT_CYCLES, FETCH_CYCLES) + 0.2 * min(PRODUCT_CYCLES, FETCH_CYCLES)
 
-size_t packed_size(void) {
-    return sizeof(float) * BUNDLES * BUNDLE_FLOATS;
-}
+#pragma autotune let PACKED_BYTES = 4 * BUNDLES * BUNDLE_FLOATS
+#include "buffers.h"
 
 INLINE idx phases_h(idx point_row) {
     return point_row + 1 < SIZE_H ? PHASES_H : LONG_PHASES_H;
@@ -228,18 +200,6 @@ INLINE vec load_pixel(const operands *o, source s, idx y, idx x, idx c) {
 INLINE void store_pixel(const operands *o, idx at, vec value, idx lanes) {
     store_output(o, at, value, lanes);
     prefetch_later_bundle(o->output + at);
-}
-
-/* The first output pixel of a patch. */
-typedef struct {
-    idx image, y, x;
-} place;
-
-INLINE place patch_place(uint32_t patch) {
-    uint32_t row = patch / PATCHES_W % PATCHES_H, column = patch % PATCHES_W;
-    return (place){patch / (PATCHES_H * PATCHES_W),
-                   (idx)row / GAP_H * GAP_H * PATCH_H + row % GAP_H,
-                   (idx)column / GAP_W * GAP_W * PATCH_W + column % GAP_W};
 }
 
 /* Transforms the window whose corner is at (top, left), for the channels of a bundle. A last vector
