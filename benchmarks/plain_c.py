@@ -69,7 +69,9 @@ def compare_here(folder: Path, workload: Workload, options: argparse.Namespace) 
     arguments = [*workload.arguments(), "--target", "c", "--cc", "gcc", "--cflags", options.cflags]
     tuned = ours.autotune(folder, *arguments, "--time", options.seconds)
     nest, _ = best_nest(workload, options.transposed, partial(time_nests, folder, tuned["cflags"]))
-    plain = Contestant("nest", partial(prepare, build_nests(folder, tuned["cflags"], [nest]), 0, nest))
+    plain = Contestant(
+        "nest", partial(prepare, build_nests(folder, tuned["cflags"], [nest]), 0, nest)
+    )
     results = race([ours.emitted("tuned", folder, arguments), plain], workload, 1, ROUNDS)
     if max(result.error for result in results.values()) > 1e-4:
         raise SystemExit(f"a result is wrong: {results}")
@@ -99,8 +101,12 @@ void reference{head} {{{replace(nests[0], order=tuple(sorted(nests[0].order))).b
         text += f"#if NEST == {index}\nvoid kernel{head} {{{nest.body()}}}\n#endif\n"
     (folder / "nests.c").write_text("#include <stdint.h>\n" + text)
     (folder / "autotune.db").unlink(missing_ok=True)
-    ours.autotune(folder, "--template", "nests.c", *BOARD, "--tuner", "gridsearch", "--trials", "99")
-    costs = [cost for (cost,) in ours.ask(folder, "SELECT cost FROM trials ORDER BY config->>'NEST'")]
+    ours.autotune(
+        folder, "--template", "nests.c", *BOARD, "--tuner", "gridsearch", "--trials", "99"
+    )
+    costs = [
+        cost for (cost,) in ours.ask(folder, "SELECT cost FROM trials ORDER BY config->>'NEST'")
+    ]
     if None in costs:
         raise SystemExit("a nest has failed")
     return costs
@@ -120,7 +126,9 @@ def run(options: argparse.Namespace) -> None:
         if "here" in options.parts:
             print("    tuned      nest ms, one thread")
             listed = ours.autotune(folder, "tasks", "--workloads", str(options.file.resolve()))
-            workloads = [Workload(e["task"], e["workload"], e["count"]) for e in listed["workloads"]]
+            workloads = [
+                Workload(e["task"], e["workload"], e["count"]) for e in listed["workloads"]
+            ]
             rows = [(w.count, *compare_here(folder, w, options)) for w in workloads]
             gains = [plain / tuned for _, tuned, plain in rows]
             summed = sum(n * plain for n, _, plain in rows) / sum(n * tuned for n, tuned, _ in rows)

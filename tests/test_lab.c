@@ -89,12 +89,8 @@ TEST(lab, a_runner_is_confined) {
 }
 
 TEST(lab, conv2d_is_tuned_for_arm_and_unlike_devices_stay_apart) {
-    if (shell(
-            "command -v qemu-aarch64 && command -v ld.lld && ls /usr/aarch64-linux-gnu/lib/crt1.o")
-            ->status) {
-        g_test_skip("needs qemu-user, lld and libc6-dev-arm64-cross");
+    if (lacks(NEEDS_ARM))
         return;
-    }
     g_auto(test_lab) lab = lab_start(1);
     for (int i = 0; i < 2; i++)
         lab_start_worker(&lab, "",
@@ -107,6 +103,19 @@ TEST(lab, conv2d_is_tuned_for_arm_and_unlike_devices_stay_apart) {
                           "= 'ok' AND error > 0"),
                     ==, "8 1");
     succeed("autotune emit %s --exact -o k.o && od -An -j18 -N1 -tu1 k.o | grep 183", workload);
+}
+
+TEST(lab, a_worker_offers_a_microcontroller_and_the_doctor_visits_it) {
+    if (lacks(NEEDS_BOARD))
+        return;
+    g_auto(test_lab) lab = lab_start(0);
+    assert_contains(shell("autotune doctor --lab lab/lab.json")->out, "failed  lab");
+    lab_start_worker(&lab, "", "--board mps2-an386");
+    const json_t *run = succeed("autotune " TINY " --rpc-key board --trials 2 --json")->json;
+    g_assert_cmpstr(json_text_at(run, "metric"), ==, "min instructions");
+    g_assert_cmpfloat(json_number_at(run, "failed"), ==, 0);
+    assert_contains(succeed("autotune doctor --lab lab/lab.json")->out,
+                    "ok      kernel   board: c:");
 }
 
 TEST(lab, a_large_library_crosses_in_chunks) {

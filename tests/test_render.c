@@ -73,6 +73,19 @@ TEST(render, loop_orders) {
                     "00 10 01 11 \n00 01 10 11 \n00 10 01 11 \n");
 }
 
+TEST(render, unrolled_loops) {
+    const char *text = "#pragma autotune knob A 0, 2\n"
+                       "void kernel(void) {\n    struct { int i; } s = {7};\n"
+                       "#pragma autotune unroll\n"
+                       "    for (int i = 0; i < A + 1; i++)\n        for (int j = 0; j < A; j++)\n"
+                       "            printf(\"i%d \", 10 * i + j + 100 * s.i);\n"
+                       "    printf(\"%d.\", s.i);\n}\n";
+    const char *code =
+        format("%s%s", render(text, 0, "none", FALSE), render(text, 1, "six", FALSE));
+    g_assert_null(strstr(code, "for ("));
+    g_assert_cmpstr(run_program(code, "none(); six();"), ==, "7.i700 i701 i710 i711 i720 i721 7.");
+}
+
 TEST(render, mistakes_are_reported_at_their_line) {
     static const char *const cases[][2] = {
         {"#pragma autotune knob A 1..4 runtime\n#if A > 2\n#endif\n", "t.c:2: a run-time knob"},
@@ -83,6 +96,12 @@ TEST(render, mistakes_are_reported_at_their_line) {
          "t.c:3: the #if on line 2"},
         {"#pragma autotune knob O order(i, j)\n#pragma autotune loops O\nfor (int i = 0;;)\n;\n",
          "none sets j"},
+        {"#pragma autotune unroll\nfor (int i = 1; i < 4; i++)\n;\n", "t.c:1: only a loop like"},
+        {"#pragma autotune unroll\nfor (int i = 0; i < 4000; i++)\n;\n", "at most 1024 copies"},
+        {"#pragma autotune unroll\nint x;\n", "a 'for' must follow"},
+        {"#pragma autotune knob A 1..4 runtime\n#pragma autotune unroll\n"
+         "for (int i = 0; i < A; i++)\n;\n",
+         "no run-time knob"},
         {"int other(void) { return 0; }\n", "does not define the function kernel"},
     };
     for (guint i = 0; i < G_N_ELEMENTS(cases); i++)

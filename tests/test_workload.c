@@ -65,6 +65,11 @@ TEST(target, equal_ones_have_one_spelling) {
                     "llvm -mtriple=aarch64-linux-gnu -mattr=+neon");
     assert_contains(target_text("llvm -mattr=+neon"), "unknown feature 'neon'");
     assert_contains(target_text("llvm -mtriple=aarch64-linux-gnu -mcpu=haswell"), "no CPU for");
+    g_assert_cmpstr(target_text(" C "), ==, "c -mtriple=x86_64-linux-gnu");
+    g_assert_cmpstr(target_text("llvm -mcpu=cortex-m4"), ==, "c -mtriple=thumbv7em-none-eabihf");
+    g_assert_cmpstr(target_text("llvm -mtriple=x86_64-pc-windows-gnu"), ==,
+                    "llvm -mtriple=x86_64-w64-mingw32");
+    assert_contains(target_text("c -mtriple=sparc-sun-solaris"), "unknown triple");
 }
 
 /* A feature wrongly given to a CPU would make kernels that crash on it. */

@@ -78,7 +78,7 @@ static void copy_row(const operands *o, idx pixel, idx group, input_value *restr
             if (is_inside(y, x)) {
                 const element *input = input_at(o, at.image, y, x, group * GROUP_CI);
                 for (idx c = 0; c < GROUP_CI; c++)
-                    row[c] = input[c * INPUT_STEP];
+                    row[c] = (input_value)input[c * INPUT_STEP];
             } else {
                 for (idx c = 0; c < GROUP_CI; c++)
 #if INT8

@@ -45,7 +45,7 @@ typedef int32_t weight;
 
 INLINE void put_weight(weight *panel, idx k, idx column, element value) {
     weight *pair = panel + k * PAIRS + column / 2;
-    *pair = column % 2 ? *pair + value * SECOND : value;
+    *pair = column % 2 ? *pair + value * SECOND : (weight)value;
 }
 
 INLINE void add_pair(total to[2], int64_t pair) {
@@ -95,7 +95,7 @@ typedef int16_t weight;
 #endif
 
 INLINE void put_weight(weight *panel, idx k, idx column, element value) {
-    panel[column * DEPTH + k] = value;
+    panel[column * DEPTH + k] = (weight)value;
 }
 
 /* Each of MR rows times each column of a panel. */
