@@ -1,7 +1,6 @@
 #include "db/baseline.h"
 
 #include "db/sql.h"
-#include "templates/cpu.h"
 
 #include <math.h>
 
@@ -18,18 +17,15 @@ gboolean at_baseline_add(at_log *log, const at_workload *workload, const char *t
 }
 
 /* TVM leaves out the triple of the machine that it ran on. */
-static at_platform arch_of(const char *target) {
-    static const struct {
-        const char *mark;
-        at_platform platform;
-    } marks[] = {{"=aarch64", AT_LINUX_AARCH64}, {"=arm64", AT_LINUX_AARCH64},
-                 {"=riscv64", AT_LINUX_RISCV64}, {"=armv", AT_UNLISTED},
-                 {"=arm-", AT_UNLISTED},         {"arm_cpu", AT_LINUX_AARCH64},
-                 {"llvm", AT_LINUX_X86_64}};
-    for (guint i = 0; g_str_has_prefix(target, "llvm") && i < G_N_ELEMENTS(marks); i++)
-        if (strstr(target, marks[i].mark))
-            return marks[i].platform;
-    return AT_UNLISTED;
+static const char *machine_of(const char *target) {
+    static const char *const marks[][2] = {
+        {"^cuda", "cuda"},         {"^opencl", "opencl"},         {"=(aarch64|arm64)", "aarch64"},
+        {"=riscv64", "riscv64"},   {"=(armv|arm-|thumb)", "arm"}, {"arm_cpu", "aarch64"},
+        {"^(llvm|c)\\b", "x86_64"}};
+    for (guint i = 0; i < G_N_ELEMENTS(marks); i++)
+        if (g_regex_match_simple(marks[i][0], target, G_REGEX_RAW, 0))
+            return marks[i][1];
+    return "other";
 }
 
 double at_baseline_find(at_log *log, const char *task, const char *workload, const char *target) {
@@ -40,7 +36,7 @@ double at_baseline_find(at_log *log, const char *task, const char *workload, con
                      "ss", task, workload)
             : NULL;
     while (rows && at_sql_row(log, rows))
-        if (arch_of(at_sql_text(rows, 0)) == arch_of(target))
+        if (strcmp(machine_of(at_sql_text(rows, 0)), machine_of(target)) == 0)
             least = fmin(least, at_sql_real(rows, 1));
     return least;
 }

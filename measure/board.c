@@ -39,7 +39,10 @@ static gboolean read_values(const char *text, char *values[KEYS], GError **error
             return at_refuse(error, "unknown key '%.40s'; there are triple, unit, cc and run",
                              *key);
         g_free(values[index]);
-        values[index] = g_strstrip(g_key_file_get_value(file, group, *key, NULL));
+        g_autofree char *line = g_key_file_get_value(file, group, *key, NULL);
+        values[index] = at_words_normalize(keys[index], line, error);
+        if (!values[index])
+            return FALSE;
     }
     for (int index = 0; index < KEYS; index++)
         if (index != CC && (!values[index] || !*values[index]))
@@ -55,21 +58,19 @@ static gboolean describe(at_board *board, char *const values[KEYS], GError **err
     if (!at_target_parse(text, &board->cpu, &target, error))
         return FALSE;
     const at_platform_facts *facts = &at_platforms[target.platform];
-    if (facts->system != AT_BARE_METAL || (!values[CC] && !facts->cc))
-        return at_refuse(
-            error, "its triple must be thumbv7em-none-eabihf; or none, with a line 'cc = ...'");
+    if (facts->system != AT_BARE_METAL || (!(values[CC] && *values[CC]) && !facts->cc))
+        return at_refuse(error,
+                         "its triple must be thumbv7em-none-eabihf; or none, with a line 'cc = "
+                         "...'; not '%.40s'",
+                         values[TRIPLE]);
     if (!g_regex_match_simple("^[a-z]{1,20}$", unit, G_REGEX_RAW, 0))
-        return at_refuse(error, "its unit must be a word, such as cycles");
+        return at_refuse(error, "its unit must be a word, such as cycles, not '%.40s'", unit);
     board->cpu.platform = target.platform;
     g_snprintf(board->cpu.model, sizeof board->cpu.model, "%.80s" AT_BEFORE_UNIT "%s", name, unit);
-    g_autofree char *usual = g_strconcat(facts->cc, " ", facts->flags, NULL);
-    board->cc = at_words_normalize("cc",
-                                   values[CC] && *values[CC] ? values[CC]
-                                   : usual                   ? usual
-                                                             : "",
-                                   error);
-    board->run = board->cc ? at_words_normalize("run", values[RUN], error) : NULL;
-    return board->run && (*board->cc || at_refuse(error, "its cc is empty"));
+    board->cc = values[CC] && *values[CC] ? g_strdup(values[CC])
+                                          : g_strconcat(facts->cc, " ", facts->flags, NULL);
+    board->run = g_strdup(values[RUN]);
+    return TRUE;
 }
 
 at_board *at_board_read(const char *name, GError **error) {

@@ -149,7 +149,7 @@ static gboolean set_up(at_rig *rig, const at_entrant *entrant, GError **error) {
         return FALSE;
     if (reply.status == AT_OK)
         return keep_reference(rig, reply.text, at_seconds() - start, error);
-    if (rig->flashed && reply.status == AT_OUT_OF_MEMORY) {
+    if (firmware && entrant && reply.status == AT_OUT_OF_MEMORY) {
         at_trial_fail(entrant->result, AT_OUT_OF_MEMORY, "beside its own data, %s", reply.text);
         return set_up(rig, NULL, error);
     }

@@ -54,10 +54,10 @@ static at_process *run_compiler(GString *command, const char *output, at_scratch
 
 /* Takes over `compiler`, which may be NULL after an error. */
 static gboolean has_built(at_process *compiler, at_platform platform, GError **error) {
-    g_autoptr(at_process) owned = compiler;
-    if (!compiler || !compiler->ending.code)
-        return compiler != NULL;
-    g_autofree char *complaint = at_compiler_complaint(compiler);
+    g_autoptr(at_process) ended = compiler;
+    if (!ended || !ended->ending.code)
+        return ended != NULL;
+    g_autofree char *complaint = at_compiler_complaint(ended);
     g_autofree char *diagnosis = at_diagnose(complaint, platform);
     return at_refuse(error, "the runner for %s does not build: %s", at_platforms[platform].triple,
                      diagnosis ? diagnosis : complaint);

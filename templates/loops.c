@@ -25,13 +25,18 @@ static const char *header_end(const at_line *line) {
     return cursor;
 }
 
+/* That of a `for`, whose `=` then comes next. */
+static at_token read_variable(const char **cursor) {
+    at_token name = at_token_next(cursor);
+    while (**cursor && !at_token_is(at_token_peek(*cursor), "="))
+        name = at_token_next(cursor);
+    return name;
+}
+
 static const at_line *find_loop(const nest *n, const char *variable) {
     for (guint i = 0; i < n->loops; i++) {
         const char *cursor = n->headers[i].text;
-        at_token name = at_token_next(&cursor);
-        while (*cursor && !at_token_is(at_token_peek(cursor), "="))
-            name = at_token_next(&cursor);
-        if (header_end(&n->headers[i]) && at_token_is(name, variable))
+        if (header_end(&n->headers[i]) && at_token_is(read_variable(&cursor), variable))
             return &n->headers[i];
     }
     return NULL;
@@ -88,16 +93,15 @@ static void write_every_order(GArray *out, const nest *n) {
 
 /* A loop that counts from 0 up to a constant. */
 typedef struct {
-    at_token variable;
+    const char *variable; /* interned */
     gint64 count;
 } counter;
 
 static gboolean read_counter(const at_line *line, const at_space *space, const at_frame *frame,
                              counter *c, GError **error) {
     const char *cursor = line->text;
-    while (*cursor && !at_token_is(at_token_peek(cursor), "="))
-        c->variable = at_token_next(&cursor);
-    g_autofree char *name = at_token_text(c->variable);
+    g_autofree char *name = at_token_text(read_variable(&cursor));
+    c->variable = g_intern_string(name);
     gboolean is_usual = at_token_accept(&cursor, "=") && at_token_accept(&cursor, "0") &&
                         at_token_accept(&cursor, ";") && at_token_accept(&cursor, name) &&
                         at_token_accept(&cursor, "<") && strchr(cursor, ';');
@@ -122,8 +126,7 @@ static char *copy_line(const char *text, const counter *counters, guint loops, g
     for (at_token token; (token = at_token_read(&text)).kind != AT_TOKEN_END;) {
         gint64 rest = copy, value = -1;
         for (guint i = loops; i-- > 0; rest /= counters[i].count)
-            if (!is_member && token.length == counters[i].variable.length &&
-                strncmp(token.start, counters[i].variable.start, token.length) == 0)
+            if (!is_member && at_token_is(token, counters[i].variable))
                 value = rest % counters[i].count;
         if (value >= 0)
             g_string_append_printf(out, "%d", (int)value);

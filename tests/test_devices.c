@@ -63,7 +63,7 @@ TEST(board, what_does_not_fit_or_goes_wrong_is_a_typed_failure) {
         return;
     succeed("cp -r %s small && chmod -R u+w small && sed -i 's/LENGTH = 4M/LENGTH = 96K/' "
             "small/board.ld && "
-            "sed -i 's/^unit = \\(.*\\)/  Unit=\\1 /; s/$/\\r/' small/board.ini",
+            "sed -i 's/^unit = \\(.*\\)/  Unit=\"\\1\" # counted/; s/$/\\r/' small/board.ini",
             source_path("boards/mps2-an386"));
     write_file("faults.c",
                "#pragma autotune out int32_t y[4]\n#pragma autotune workspace\n#pragma autotune "
