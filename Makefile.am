@@ -18,7 +18,9 @@ libcore_la_SOURCES = \
 	templates/cpu.h templates/cpu_names.c templates/cpu_names.h templates/cpu_probe.h \
 	templates/default.c templates/default.h templates/element.h templates/embedded.h \
 	templates/error.c templates/error.h templates/expr.h templates/expr_eval.c \
-	templates/expr_parse.c templates/expr_tree.h templates/key.h templates/knob.c \
+	templates/expr_parse.c templates/expr_tree.h templates/gpu.h \
+	templates/gpu_target.c templates/gpu_target.h templates/launch.c templates/launch.h \
+	templates/t1_kernel.c templates/t1_kernel.h templates/key.h templates/knob.c \
 	templates/knob.h templates/limit.c templates/limit.h templates/list.c templates/list.h \
 	templates/listing.c templates/listing.h templates/loops.c templates/loops.h \
 	templates/loose_space.c templates/loose_space.h templates/metric.h templates/needs.c \
@@ -39,7 +41,8 @@ libcore_la_SOURCES = \
 	measure/builder.h measure/cache.c measure/cache.h measure/checkup.c measure/checkup.h \
 	measure/compiler.c measure/compiler.h measure/connection.c measure/connection.h \
 	measure/cores.c measure/cores.h measure/diagnosis.c measure/diagnosis.h measure/docket.c \
-	measure/docket.h measure/errand.c measure/errand.h measure/evaluator.h measure/harness.c \
+	measure/docket.h measure/errand.c measure/errand.h measure/evaluator.h \
+	measure/gpu_program.c measure/gpu_program.h measure/site.c measure/harness.c \
 	measure/harness.h measure/kernel_evaluator.c measure/kernel_evaluator.h measure/launcher.c \
 	measure/launcher.h measure/local_site.c measure/local_site.h measure/probe.c \
 	measure/probe.h measure/process.c measure/process.h measure/program_evaluator.c \
@@ -51,7 +54,8 @@ libcore_la_SOURCES = \
 	db/baseline.h db/devices.c db/devices.h db/kin.c db/kin.h db/log.c db/log.h db/lookup.c \
 	db/lookup.h db/neighbours.c db/neighbours.h db/program.c db/program.h db/recorder.c \
 	db/recorder.h db/row.c db/row.h db/sql.c db/sql.h db/winner.c db/winner.h emit/bundle.c \
-	emit/bundle.h emit/destination.c emit/destination.h emit/library.c emit/library.h \
+	emit/bundle.h emit/destination.c emit/destination.h emit/launcher.c emit/launcher.h \
+	emit/library.c emit/library.h \
 	emit/output.c emit/output.h api/autotune.c
 nodist_libcore_la_SOURCES = embedded.c
 libcore_la_LIBADD = $(CORE_LIBS)
@@ -107,12 +111,17 @@ endif
 # The runner needs libc alone. Its comparing loop is worth vectorising.
 autotune_runner_SOURCES = \
 	measure/runner/abi.h measure/runner/bench.c measure/runner/bench.h measure/runner/buffer.c \
-	measure/runner/buffer.h measure/runner/check.c measure/runner/check.h measure/runner/evict.c \
+	measure/runner/buffer.h measure/runner/candidate.c measure/runner/candidate.h \
+	measure/runner/gpu/candidate.c measure/runner/gpu/cuda.c measure/runner/gpu/cuda_api.h \
+	measure/runner/gpu/driver.h measure/runner/gpu/gpu.h measure/runner/gpu/nvrtc.c \
+	measure/runner/gpu/opencl.c measure/runner/gpu/opencl_api.h measure/runner/gpu/programs.c \
+	measure/runner/gpu/support.c measure/runner/gpu/support.h \
+	measure/runner/check.c measure/runner/check.h measure/runner/evict.c \
 	measure/runner/main.c measure/runner/median.h measure/runner/operands.c measure/runner/operands.h \
 	measure/runner/reply.c measure/runner/reply.h \
 	measure/runner/system.h measure/runner/system_linux.c measure/runner/tensor.c \
 	measure/runner/tensor.h templates/cpu.c templates/cpu.h templates/cpu_probe.h \
-	templates/element.h
+	templates/element.h templates/gpu.h
 autotune_runner_CFLAGS = $(AM_CFLAGS) -ftree-vectorize
 
 # Runners for other systems are built when they are needed. Users copy a board to make their own.
@@ -126,6 +135,11 @@ embedded_files = \
 	templates/builtin/basics.h templates/builtin/buffers.h templates/builtin/cell.h \
 	templates/builtin/channelwise.c templates/builtin/conv.h templates/builtin/conv_f32.h \
 	templates/builtin/conv_i8.h templates/builtin/direct.c templates/builtin/dots.c \
+	templates/builtin/gpu.h templates/builtin/gpu_depthwise.c templates/builtin/gpu_direct.c \
+	templates/builtin/gpu_estimate.h \
+	templates/builtin/gpu_operands.h templates/builtin/gpu_product.h templates/builtin/gpu_tiled.c \
+	templates/builtin/gpu_vector.h templates/builtin/launch_cuda.h templates/builtin/launch_opencl.h \
+	templates/builtin/starter.cl templates/builtin/starter.cu \
 	templates/builtin/operands.h templates/builtin/operands_f32.h \
 	templates/builtin/operands_i8.h templates/builtin/padded_input.h \
 	templates/builtin/panels.c templates/builtin/patches.h templates/builtin/pixel_team.h \

@@ -76,6 +76,6 @@ static gboolean run(at_request *request, GError **error) {
     return !wanted_key || print_values(results, error);
 }
 
-const at_command at_command_best = {"best", "look up the best configuration; measures nothing",
-                                    options, run,
-                                    AT_TAKES_WORKLOAD | AT_TAKES_SETTING | AT_TAKES_NAME};
+const at_command at_command_best = {
+    "best", "look up the best configuration; measures nothing", options, run,
+    AT_TAKES_WORKLOAD | AT_TAKES_SETTING | AT_TAKES_NAME | AT_TAKES_T1_KERNEL};

@@ -12,9 +12,11 @@ static json_t *describe(const at_lab_device *d, gint64 queue) {
     if (d->version != AT_LAB_VERSION)
         return json_pack("{ss ss ss ss}", "key", d->key, "name", d->name, "model", d->cpu.model,
                          "state", "other_version");
-    g_autofree char *target = at_target_text(&(at_target){d->cpu.platform, d->cpu.features});
-    return json_pack("{ss ss ss si ss so sI sI sI sf ss}", "key", d->key, "name", d->name, "model",
-                     d->cpu.model, "cores", d->cores, "state", states[d->state], "queue",
+    g_autofree char *target = at_target_text((at_target[]){at_target_of(&d->cpu)});
+    return json_pack("{ss ss ss si ss? ss? ss so sI sI sI sf ss}", "key", d->key, "name", d->name,
+                     "model", d->cpu.model, "cores", d->cores, "cuda",
+                     at_gpu_report_name(d->gpus.of[AT_CUDA]), "opencl",
+                     at_gpu_report_name(d->gpus.of[AT_OPENCL]), "state", states[d->state], "queue",
                      queue < 0 ? json_null() : json_integer(queue), "jobs", (json_int_t)d->jobs,
                      "trials", (json_int_t)d->trials, "failed", (json_int_t)d->failed, "busy_s",
                      d->busy_seconds, "target", target);

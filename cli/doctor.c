@@ -102,14 +102,21 @@ static void check_target(visit *v, at_site *site) {
     at_destination_options options = v->options;
     options.target = v->target;
     options.site = site;
+    options.threads = at_gpu_api_of(v->target) ? 0 : options.threads;
     g_autoptr(at_destination) there = at_destination_new(&options, NULL, &problem);
     g_autoptr(at_station) station =
-        there ? at_station_open(
-                    &(at_station_options){site, v->target, there->setting, options.cpus}, &problem)
+        there ? at_station_open(&(at_station_options){site, v->target, there->setting, options.cpus,
+                                                      .own_runner = at_own_runner()},
+                                &problem)
               : NULL;
     if (has_failed(v, "compiler", &problem) || !station)
         return;
-    note(v, "compiler", "ok", "%s builds code that the device loads", station->setting.compiler);
+    if (station->setting.target.gpu.api)
+        note(v, "compiler", "ok", "%s is there, for %s", station->setting.compiler,
+             station->setting.cpu.model);
+    else
+        note(v, "compiler", "ok", "%s builds code that the device loads",
+             station->setting.compiler);
     if (station->without_openmp)
         note(v, "openmp", "warning", "kernels get one thread: %s", station->without_openmp);
     else if (station->setting.threads > 1)
@@ -119,17 +126,25 @@ static void check_target(visit *v, at_site *site) {
 }
 
 static void check_site(visit *v) {
-    static const char *const usual[] = {"llvm", "c", NULL};
     g_autoptr(GError) problem = NULL;
     g_autoptr(at_site) site = at_request_open_site(v->request, (at_waiter){0}, &problem);
     if (has_failed(v, "device", &problem) || !site)
         return;
     note(v, "device", "ok", "%s; %s, %d core%s", site->cpu.model,
          at_platforms[site->cpu.platform].triple, site->cores, site->cores == 1 ? "" : "s");
-    for (const char *const *target = v->request->targets
-                                         ? (const char *const *)v->request->targets
-                                         : usual + at_is_bare_metal(site->cpu.platform);
-         (v->target = *target); target++)
+    g_autoptr(GStrvBuilder) usual = g_strv_builder_new();
+    if (v->options.target) {
+        g_strv_builder_add(usual, v->options.target);
+    } else {
+        g_strv_builder_addv(usual, (const char *[]){"llvm", "c", NULL} +
+                                       at_is_bare_metal(site->cpu.platform));
+        for (at_gpu_api api = AT_CUDA; api < AT_GPU_APIS && !v->request->own->len; api++)
+            if (at_gpu_report_name(site->gpus.of[api]))
+                g_strv_builder_add(usual, at_gpu_api_names[api]);
+    }
+    g_auto(GStrv) chosen = g_strv_builder_end(usual);
+    for (char **target = v->request->targets ? v->request->targets : chosen; (v->target = *target);
+         target++)
         check_target(v, site);
 }
 
@@ -147,6 +162,7 @@ static gboolean read_request(visit *v, GError **error) {
     at_request *r = v->request;
     if (!at_request_read_options(r, TRUE, &v->options, error))
         return FALSE;
+    r->gpu_apis = v->options.target ? r->gpu_apis : G_MAXUINT;
     if (at_request_first_option(r, AT_TAKES_WORKLOAD))
         return at_request_read_workloads(r, error);
     r->workloads = g_ptr_array_new_with_free_func((GDestroyNotify)at_workload_free);

@@ -13,7 +13,7 @@ static struct {
 
 static const GOptionEntry options[] = {
     AT_TEXT_OPTION("output", 'o', &given.output, "FILE",
-                   "A .c, .o, .a, .so or .dll, with the .h beside it; or a .h of knob values"),
+                   "A .c, .cu, .o, .a, .so or .dll, with the .h beside it; or a .h of knob values"),
     AT_FLAG_OPTION("exact", &given.exact, "Fail unless every answer is a tuned record"),
     {0},
 };
@@ -86,7 +86,8 @@ static void report(const at_request *request, const at_library *library, const c
     if (g_str_has_suffix(given.output, ".h"))
         at_note("Wrote %s", given.output);
     else
-        at_note("Wrote %s and its header. Build with: %s %s", given.output, setting.cc, flags);
+        at_note("Wrote %s and its header. Build with: %s %s", given.output,
+                at_compiler_for(&setting), flags);
 }
 
 static gboolean emit_program(at_request *request, GError **error) {
@@ -131,6 +132,6 @@ static gboolean run(at_request *request, GError **error) {
     return TRUE;
 }
 
-const at_command at_command_emit = {"emit", "write the best kernel as C, an object or a library",
-                                    options, run,
-                                    AT_TAKES_WORKLOAD | AT_TAKES_SETTING | AT_TAKES_NAME};
+const at_command at_command_emit = {
+    "emit", "write the best kernel as C, an object or a library", options, run,
+    AT_TAKES_WORKLOAD | AT_TAKES_SETTING | AT_TAKES_NAME | AT_TAKES_T1_KERNEL};

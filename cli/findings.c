@@ -1,6 +1,7 @@
 #include "cli/findings.h"
 
 #include "cli/present.h"
+#include "cli/site.h"
 #include "templates/error.h"
 
 enum { MOST_VARIANTS = 16 };
@@ -18,6 +19,9 @@ static gboolean add_destination(at_findings *f, const at_destination_options *op
     const at_target *target = &d->setting.target;
     guint place = 0;
     for (guint i = 0; i < f->destinations->len; i++) {
+        if (target->gpu.api || target_of(f, i)->gpu.api)
+            return at_refuse(error,
+                             "a file holds the code for one GPU; emit each target by itself");
         if (target->is_plain_c || target_of(f, i)->is_plain_c)
             return at_refuse(
                 error, "ISO C cannot choose between kernels by the CPU; give --target c by itself");
@@ -62,8 +66,10 @@ gboolean at_findings_start(at_findings *f, at_request *r, gboolean may_be_many, 
     f->answers = g_ptr_array_new_with_free_func((GDestroyNotify)at_answer_free);
     at_destination_options options;
     if (!at_request_read_workloads(r, error) ||
-        !at_request_read_options(r, may_be_many, &options, error) ||
-        !at_log_open_if_any(r->db, &f->log, error) || !add_destinations(f, r, options, error))
+        !at_request_read_options(r, may_be_many, &options, error))
+        return FALSE;
+    G_GNUC_UNUSED g_autoptr(at_site) here = at_request_look_for_gpu(r, &options);
+    if (!at_log_open_if_any(r->db, &f->log, error) || !add_destinations(f, r, options, error))
         return FALSE;
     for (guint i = 0; i < r->workloads->len * f->destinations->len; i++) {
         const at_destination *d = g_ptr_array_index(f->destinations, i % f->destinations->len);

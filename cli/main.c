@@ -68,6 +68,8 @@ static gboolean run(int argc, char **argv, GError **error) {
         return puts(PACKAGE_STRING) >= 0;
     if (request.db && !*request.db)
         return at_refuse(error, "--db is empty; name a file, or leave it out");
+    if (command->takes & AT_TAKES_T1_KERNEL)
+        at_request_adopt_t1(&request);
     request.operands = argv + 1 + named;
     request.operands += g_strcmp0(*request.operands, "--") == 0;
     return command->run(&request, error);

@@ -39,7 +39,7 @@ json_t *at_json_result(const at_problem *problem, const at_trial *trial) {
                         at_config_to_json(trial->config), "gflops",
                         at_json_number(gigaflops(problem, trial)), "confirmed",
                         !isnan(trial->confirmed_cost), "error", at_json_number(trial->error), "cc",
-                        setting->cc, "cflags", flags));
+                        at_compiler_for(setting), "cflags", flags));
     at_json_add_cost(json, "", problem->key.metric, at_trial_best_known_cost(trial));
     if (!isnan(trial->cost))
         json_object_update_new(json, json_pack("{sI sI}", "workspace_bytes",
@@ -70,9 +70,15 @@ void at_print_json(json_t *json) {
 }
 
 void at_print_heading(const at_problem *problem) {
-    printf("%s %s, %d thread%s%s\n", problem->workload->task->name, problem->workload->text,
-           problem->setting.threads, problem->setting.threads == 1 ? "" : "s",
-           problem->setting.cold_cache ? ", cold cache" : "");
+    const at_setting *s = &problem->setting;
+    printf("%s %s, ", problem->workload->task->name, problem->workload->text);
+    g_autofree char *model =
+        at_make_printable(g_strdup(*s->cpu.model ? s->cpu.model : "any device"));
+    if (s->target.gpu.api)
+        printf("%s on %s", at_gpu_api_names[s->target.gpu.api], model);
+    else
+        printf("%d thread%s", s->threads, s->threads == 1 ? "" : "s");
+    puts(s->cold_cache ? ", cold cache" : "");
 }
 
 void at_print_field(const char *label, const char *format, ...) {

@@ -35,7 +35,7 @@ static const shared_option options[] = {
     {"workloads", TEXT(AT_TAKES_WORKLOAD, workloads_file), "FILE",
      "Many workloads: a line each, or those of a log or an AutoTVM log"},
     {"target", LIST(AT_TAKES_BUILD, targets), "TEXT",
-     "llvm (default: this CPU), 'llvm -mcpu=core-avx2', or c for ISO C99"},
+     "llvm (default: this CPU), 'llvm -mcpu=core-avx2', c for ISO C99, cuda or opencl"},
     {"device", LIST(AT_TAKES_PLACE, devices), "NAME",
      "Names this machine in a tuning run; in a look-up, whose records to use"},
     {"threads", TEXT(AT_TAKES_BUILD, threads), "N",
@@ -60,8 +60,8 @@ static const shared_option options[] = {
      "A program's knob, as in A=1..64 or B=x,y; the first is its default"},
     {"require", LIST(AT_TAKES_KNOBS, constraints), "EXPR",
      "A constraint on those, as in 'A * C <= 256'"},
-    {"t1", TEXT(AT_TAKES_KNOBS, t1), "FILE",
-     "Knobs and constraints in Kernel Tuner's and KTT's format"},
+    {"t1", TEXT(AT_TAKES_KNOBS | AT_TAKES_T1_KERNEL, t1), "FILE",
+     "A kernel, or a program's knobs, in Kernel Tuner's and KTT's format"},
     {"build", TEXT(AT_TAKES_PROGRAM, build), "COMMAND",
      "Builds the program; {A} stands for a knob's value"},
     {"build-timeout", TEXT(AT_TAKES_PROGRAM, build_timeout), "SECONDS",
@@ -87,6 +87,8 @@ static const shared_option options[] = {
      "Reaches the device, as in qemu-aarch64 or 'ssh pi'"},
     {"board", TEXT(AT_TAKES_PLACE | AT_TAKES_DEVICE, board), "NAME",
      "A microcontroller: mps2-an386 (QEMU's Cortex-M4), or a board's folder"},
+    {"gpu", TEXT(AT_TAKES_PLACE | AT_TAKES_DEVICE, gpu), "NAME",
+     "Of several: its number, or a part of its name (default: the first)"},
     {"runner", TEXT(AT_TAKES_PLACE | AT_TAKES_DEVICE, runner), "PATH",
      "The autotune-runner for it to start (default: one is supplied)"},
     {"filter", TEXT(AT_TAKES_FILTER, filter), "REGEX",
@@ -174,6 +176,14 @@ at_tally at_tally_for_terminal(void) {
     return (at_tally){.complain = complain};
 }
 
+void at_request_adopt_t1(at_request *r) {
+    if (!r->t1 || r->knobs || r->constraints || r->templates ||
+        at_request_first_option(r, AT_TAKES_PROGRAM))
+        return;
+    r->templates = g_new0(char *, 2);
+    r->templates[0] = g_steal_pointer(&r->t1);
+}
+
 static gboolean read_templates(at_request *r, GError **error) {
     r->own =
         r->own ? r->own : at_templates_read((const char *const *)r->templates, r->cflags, error);
@@ -212,7 +222,9 @@ gboolean at_request_read_options(at_request *r, gboolean may_be_many, at_destina
                                  GError **error) {
     if (!read_templates(r, error))
         return FALSE;
-    *o = (at_destination_options){r->targets ? *r->targets : NULL,
+    const char *language =
+        r->own->len ? at_gpu_api_names[((at_template *)g_ptr_array_index(r->own, 0))->api] : NULL;
+    *o = (at_destination_options){r->targets ? *r->targets : language,
                                   r->cpus,
                                   r->cc,
                                   r->cflags,
@@ -223,6 +235,8 @@ gboolean at_request_read_options(at_request *r, gboolean may_be_many, at_destina
                                   .templates = r->own,
                                   {r->max_workspace, r->max_packed},
                                   r->board};
+    for (guint i = 0; !i || (r->targets && r->targets[i]); i++)
+        r->gpu_apis |= (1U << at_gpu_api_of(i ? r->targets[i] : o->target)) & ~1U;
     gint64 threads = 0;
     if (r->rpc_key && !*r->rpc_key)
         return at_refuse(error, "--rpc-key is empty; name a key, or leave it out");

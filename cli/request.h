@@ -16,6 +16,7 @@ typedef enum {
     AT_TAKES_KNOBS = 2,
     AT_TAKES_PROGRAM = 128,
     AT_TAKES_NAME = 256,
+    AT_TAKES_T1_KERNEL = 1024,
     AT_TAKES_ANYTHING = 512, /* and ignores it */
 } at_option_set;
 
@@ -24,7 +25,7 @@ typedef struct {
     char *task, *shape, *layout, *dtype, *epilogue, *workloads_file;
     char *threads, *cpus, *cc, *cflags, *cache, *tolerance, *db, *filter, *where;
     char *max_workspace, *max_packed;
-    char *lab, *tracker, *rpc_key, *launcher, *runner, *board;
+    char *lab, *tracker, *rpc_key, *launcher, *runner, *board, *gpu;
     char *name, *t1, *build, *build_timeout, *run, *check, *metric, *unit;
     char **targets, **devices, **templates, **inputs, **knobs, **constraints;
     char *const *operands; /* ends with NULL */
@@ -32,11 +33,15 @@ typedef struct {
 
     GPtrArray *workloads; /* from at_request_read_workloads */
     GPtrArray *own;       /* the templates, from that or at_request_read_options */
+    guint gpu_apis;       /* a bit for each that the targets need, from the latter */
 } at_request;
 
 void at_request_add_options(at_request *request, at_option_set sets, GOptionContext *context);
 void at_request_clear(at_request *request);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(at_request, at_request_clear)
+
+/* With no program to run, --t1 names a template. */
+void at_request_adopt_t1(at_request *request);
 
 gboolean at_request_read_workloads(at_request *request, GError **error);
 

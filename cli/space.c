@@ -1,5 +1,6 @@
 #include "cli/command.h"
 #include "cli/present.h"
+#include "cli/site.h"
 #include "measure/process.h"
 #include "templates/count.h"
 #include "templates/default.h"
@@ -90,8 +91,10 @@ static gboolean run(at_request *request, GError **error) {
     g_autoptr(at_log) log = NULL;
     if (!at_request_read_workloads(request, error) ||
         !at_request_read_options(request, FALSE, &options, error) ||
-        (options.device && !at_log_open_if_any(request->db, &log, error)))
+        ((options.device || at_gpu_api_of(options.target)) &&
+         !at_log_open_if_any(request->db, &log, error)))
         return FALSE;
+    G_GNUC_UNUSED g_autoptr(at_site) here = at_request_look_for_gpu(request, &options);
     g_autoptr(at_destination) destination = at_destination_new(&options, log, error);
     g_autoptr(json_t) results = json_array();
     for (guint i = 0; destination && i < request->workloads->len; i++) {

@@ -87,9 +87,10 @@ static void conclude(const at_request *request, const at_station *station, tally
         const char *name = request->name             ? request->name
                            : request->workloads_file ? "kernels"
                                                      : task->name;
-        printf("Next: autotune emit%s%s --name %s -o %s%s.c\n", spelling,
+        printf("Next: autotune emit%s%s --name %s -o %s%s.c%s\n", spelling,
                station->without_openmp ? " --threads 1" : "", name, name,
-               request->templates ? "_tuned" : "");
+               request->templates ? "_tuned" : "",
+               station->setting.target.gpu.api == AT_CUDA ? "u" : "");
     }
 }
 
@@ -134,10 +135,10 @@ static gboolean run(at_request *request, GError **error) {
     g_autoptr(at_destination) there = site ? at_destination_new(&options, NULL, error) : NULL;
     if (!there)
         return FALSE;
-    g_autoptr(at_station) station =
-        at_station_open(&(at_station_options){site, options.target, there->setting, options.cpus,
-                                              tuning.timeout, tuning.parallel, waiter},
-                        error);
+    g_autoptr(at_station) station = at_station_open(
+        &(at_station_options){site, options.target, there->setting, options.cpus, tuning.timeout,
+                              tuning.parallel, waiter, at_own_runner()},
+        error);
     return station && check_workloads(request, station, error) &&
            tune(request, &tuning, station, error);
 }
@@ -147,4 +148,4 @@ const at_command at_command_tune = {"tune",
                                     "(the default command)",
                                     at_tuning_options, run,
                                     AT_TAKES_WORKLOAD | AT_TAKES_SETTING | AT_TAKES_KNOBS |
-                                        AT_TAKES_PROGRAM | AT_TAKES_NAME};
+                                        AT_TAKES_PROGRAM | AT_TAKES_NAME | AT_TAKES_T1_KERNEL};

@@ -60,8 +60,10 @@ static gboolean move_station(audit *a, const at_setting *s, const char *target, 
         at_target_equal(&old->target, &s->target))
         return TRUE;
     g_clear_pointer(&a->station, at_station_close);
-    a->station = at_station_open(
-        &(at_station_options){a->site, g_intern_string(target), *s, a->given.cpus}, error);
+    a->station =
+        at_station_open(&(at_station_options){a->site, g_intern_string(target), *s, a->given.cpus,
+                                              .own_runner = at_own_runner()},
+                        error);
     return a->station != NULL;
 }
 
@@ -127,9 +129,8 @@ static gboolean run(at_request *request, GError **error) {
             return FALSE;
     guint count = (guint)json_array_size(a.results);
     if (!count)
-        return at_fail(
-            error, "the log has no such winner for this CPU, %s; tune first, and see autotune log",
-            a.here->setting.cpu.model);
+        return at_fail(error, "the log has no such winner for %s; tune first, and see autotune log",
+                       a.here->setting.cpu.model);
     if (request->json)
         at_print_json(
             json_pack("{sO si}", "workloads", a.results, "regressions", (int)a.regressions));

@@ -31,10 +31,11 @@ static gboolean run(at_request *request, GError **error) {
     at_worker_options worker = {lab, given.key, given.name ? given.name : name, .tell = at_tell};
     double seconds = 600, gibibytes = 0;
     if (!lab || !at_read_amount("--timeout", given.timeout, FALSE, &seconds, error) ||
-        !at_read_amount("--memory", given.memory, FALSE, &gibibytes, error) ||
-        !at_request_read_device(request, (at_waiter){keep_working}, &worker.device, error))
+        !at_read_amount("--memory", given.memory, FALSE, &gibibytes, error))
         return FALSE;
+    worker.device = at_request_device(request, (at_waiter){keep_working});
     worker.device.is_confined = TRUE;
+    worker.device.gpu_apis = G_MAXUINT;
     worker.device.most_seconds = seconds;
     worker.device.most_memory = gibibytes * 0x1p30;
     at_catch_interrupts();

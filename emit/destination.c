@@ -15,10 +15,22 @@ static gboolean read_compiler(at_destination *d, const at_destination_options *o
         return FALSE;
     if (!*d->cc)
         return at_refuse(error, "--cc is empty; name a compiler, or leave it out");
-    d->setting.compiler = d->compiler = at_compiler_guess(d->cc);
+    d->setting.compiler = d->compiler =
+        d->setting.target.gpu.api ? g_strdup(at_gpu_compiler_family(d->setting.target.gpu.api))
+                                  : at_compiler_guess(d->cc);
     d->setting.cflags = d->cflags =
         at_words_normalize("--cflags", o->cflags ? o->cflags : "", error);
     return d->cflags != NULL;
+}
+
+/* Where there is none, the target has to suit any. */
+static gboolean find_gpu(at_setting *s, const at_destination_options *o, at_log *log,
+                         GError **error) {
+    if (o->site && at_site_find_gpu(o->site, at_gpu_api_of(o->target), &s->cpu, &(int){0}, NULL) &&
+        at_cpu_runs(&s->cpu, o->target))
+        return TRUE;
+    s->cpu = (at_cpu){at_own_platform};
+    return !log || at_log_find_gpu(log, o->target, &s->cpu, error);
 }
 
 static gboolean find_machine(at_setting *s, const at_destination_options *o, at_log *log,
@@ -28,10 +40,13 @@ static gboolean find_machine(at_setting *s, const at_destination_options *o, at_
         return FALSE;
     s->threads = o->site ? MIN(o->site->cores, AT_MAX_THREADS) : cores.threads;
     g_autoptr(at_board) board = o->board ? at_board_read(o->board, error) : NULL;
+    at_gpu_api api = at_gpu_api_of(o->target);
+    if (api && !o->board && (o->site || !o->device))
+        return find_gpu(s, o, log, error);
     if (o->site || board)
         s->cpu = o->site ? o->site->cpu : board->cpu;
     else if (o->device && !o->board)
-        return at_log_find_device(log, o->device, &s->cpu, &s->threads, error);
+        return at_log_find_device(log, o->device, api, &s->cpu, &s->threads, error);
     else
         at_cores_describe(&cores, &s->cpu);
     return board || !o->board;
@@ -40,7 +55,11 @@ static gboolean find_machine(at_setting *s, const at_destination_options *o, at_
 static gboolean read_target(at_setting *s, const at_destination_options *o, GError **error) {
     if (!at_target_parse(o->target ? o->target : "llvm", &s->cpu, &s->target, error))
         return FALSE;
-    s->threads = o->threads ? o->threads : s->target.is_plain_c ? 1 : s->threads;
+    s->threads = o->threads                                  ? o->threads
+                 : s->target.is_plain_c || s->target.gpu.api ? 1
+                                                             : s->threads;
+    if (s->threads > 1 && s->target.gpu.api)
+        return at_refuse(error, "on a GPU, the kernel chooses its threads; leave out --threads");
     if (s->threads > 1 && at_is_bare_metal(s->target.platform))
         return at_refuse(error, "a microcontroller runs one thread; leave out --threads");
     if (o->site || !o->device || at_target_check_cpu(&s->target, &s->cpu, error))

@@ -1,6 +1,7 @@
 #include "emit/library.h"
 
 #include "emit/bundle.h"
+#include "emit/launcher.h"
 #include "measure/compiler.h"
 #include "templates/error.h"
 #include "templates/render.h"
@@ -64,10 +65,17 @@ static void write_comment(const at_library *library, guint first, GString *out) 
     g_string_append(out, " */\n");
 }
 
+static at_gpu_api api_of(const at_library *library) {
+    return library->kernels->problem->setting.target.gpu.api;
+}
+
 static void write_head(const at_library *library, guint first, GString *out) {
     const at_kernel *kernel = &library->kernels[first];
     write_comment(library, first, out);
-    at_signature_write_prototypes(&kernel->problem->workload->signature, kernel->name, out);
+    if (api_of(library))
+        at_launcher_write_prototypes(kernel, out);
+    else
+        at_signature_write_prototypes(&kernel->problem->workload->signature, kernel->name, out);
     if (library->variants > 1)
         g_string_append_printf(
             out, "int %s_variant(void); /* the one that this CPU gets, from 1 */\n", kernel->name);
@@ -77,7 +85,12 @@ static GString *start_file(void) {
     return g_string_new("/* Written by autotune. Emit it again rather than edit it. */\n");
 }
 
-static const char includes[] = "#include <stddef.h>\n#include <stdint.h>\n";
+static GString *write_includes(const at_library *library, GString *out) {
+    g_string_append(out, "#include <stddef.h>\n#include <stdint.h>\n");
+    if (api_of(library))
+        at_launcher_write_includes(api_of(library), out);
+    return out;
+}
 
 /* Kernel a_pack, say, would meet a function of kernel a. */
 static gboolean check_prefixes(const at_library *library, guint index, const char *code,
@@ -98,6 +111,8 @@ static gboolean check_prefixes(const at_library *library, guint index, const cha
 
 static gboolean write_kernel(const at_kernel *kernel, const char *name, GString *out,
                              GError **error) {
+    if (kernel->problem->setting.target.gpu.api)
+        return at_launcher_write_kernel(kernel, out, error);
     at_render_options options = {name,
                                  at_signature_entry_points(&kernel->problem->workload->signature)};
     return at_render(kernel->config, &options, g_string_append_c(out, '\n'), error);
@@ -123,13 +138,17 @@ static gboolean write_bundle(const at_kernel *variants, guint count, GString *ou
 }
 
 char *at_library_source(const at_library *library, GError **error) {
-    g_autoptr(GString) source = g_string_append(start_file(), includes);
+    g_autoptr(GString) source = write_includes(library, start_file());
+    if (api_of(library))
+        at_launcher_write_support(api_of(library), source);
     if (library->variants > 1)
         at_bundle_write_probe(source);
     for (guint i = 0; i < library->count; i += library->variants) {
         const at_kernel *kernel = &library->kernels[i];
         gsize start = source->len;
+        g_string_append(source, api_of(library) == AT_CUDA ? "\nextern \"C\" {" : "");
         write_head(library, i, source);
+        g_string_append(source, api_of(library) == AT_CUDA ? "}\n" : "");
         if (!at_check_kernel_name(kernel->name, error) ||
             !(library->variants > 1 ? write_bundle(kernel, library->variants, source, error)
                                     : write_kernel(kernel, kernel->name, source, error)) ||
@@ -148,7 +167,8 @@ static GString *start_header(const char *name, const char *kind) {
 
 char *at_library_header(const at_library *library) {
     GString *header = start_header(library->kernels->name, "H");
-    g_string_append_printf(header, "\n%s\n#ifdef __cplusplus\nextern \"C\" {\n#endif\n", includes);
+    g_string_append(write_includes(library, g_string_append_c(header, '\n')),
+                    "\n#ifdef __cplusplus\nextern \"C\" {\n#endif\n");
     for (guint i = 0; i < library->count; i += library->variants)
         write_head(library, i, header);
     g_string_append(header, "\n#ifdef __cplusplus\n}\n#endif\n\n#endif\n");

@@ -31,10 +31,15 @@ static gboolean run_tool(const char *const *argv, at_scratch *scratch, GError **
     return tool->ending.code == 0 || at_fail(error, "%s failed: %s", argv[0], complaint);
 }
 
+static const char *source_extension(const at_setting *setting) {
+    return setting->target.gpu.api == AT_CUDA ? ".cu" : ".c";
+}
+
 static gboolean compile(const at_setting *setting, const char *source, const char *extension,
                         char **contents, gsize *size, GError **error) {
     g_autoptr(at_scratch) scratch = at_scratch_new(error);
-    g_autofree char *input = scratch ? at_scratch_write(scratch, ".c", source, error) : NULL;
+    g_autofree char *input =
+        scratch ? at_scratch_write(scratch, source_extension(setting), source, error) : NULL;
     if (!input)
         return FALSE;
     gboolean archives = strcmp(extension, ".a") == 0;
@@ -73,11 +78,11 @@ gboolean at_emit(const at_library *library, const char *path, GError **error) {
         [AT_LINUX] = ".so", [AT_WINDOWS] = ".dll", [AT_BARE_METAL] = NULL};
     at_setting setting = at_library_setting(library);
     const char *shared = libraries[at_platforms[setting.target.platform].system];
-    const char *const extensions[] = {".c", ".o", ".a", ".h", shared, NULL};
+    const char *const extensions[] = {source_extension(&setting), ".o", ".a", ".h", shared, NULL};
     const char *extension = strrchr(path, '.');
     if (!extension || !g_strv_contains(extensions, extension))
-        return at_refuse(error, "cannot tell what to write to %s; end it in .c, .o, .a%s%s or .h",
-                         path, shared ? ", " : "", shared ? shared : "");
+        return at_refuse(error, "cannot tell what to write to %s; end it in %s, .o, .a%s%s or .h",
+                         path, *extensions, shared ? ", " : "", shared ? shared : "");
     g_autofree char *header_path = g_strdup_printf("%.*s.h", (int)(extension - path), path);
     if (!spare_templates(&setting, path, error) || !spare_templates(&setting, header_path, error))
         return FALSE;
@@ -87,7 +92,7 @@ gboolean at_emit(const at_library *library, const char *path, GError **error) {
     }
     g_autofree char *source = at_library_source(library, error), *binary = NULL;
     gsize size = source ? strlen(source) : 0;
-    if (!source || (strcmp(extension, ".c") != 0 &&
+    if (!source || (strcmp(extension, *extensions) != 0 &&
                     !compile(&setting, source, extension, &binary, &size, error)))
         return FALSE;
     g_autofree char *header = at_library_header(library);

@@ -108,13 +108,27 @@ at_build *at_builder_request(at_builder *builder, const char *source, at_build_m
     build->key = g_steal_pointer(&key);
     build->most_in_batch = manner & AT_BUILD_ALONE ? 1 : MOST_IN_BATCH;
     build->is_cached = !(manner & AT_BUILD_FRESH) && builder->is_self_contained;
-    build->library = build->is_cached ? at_cache_get(build->key) : NULL;
+    build->is_for_gpu = (manner & AT_BUILD_FOR_GPU) != 0;
+    build->library = build->is_for_gpu && !builder->options.gpu_command
+                         ? g_bytes_new(source, strlen(source))
+                     : build->is_cached ? at_cache_get(build->key)
+                                        : NULL;
     g_hash_table_insert(builder->builds, build->key, build);
     if (!build->library) {
         build->source = g_strdup(source);
         g_queue_push_tail(&builder->queue, build);
     }
     return build;
+}
+
+/* Beside sources for a GPU, all others are built alone. */
+static char **command_for(const at_builder_options *options, const job *j) {
+    if (!((const at_build *)g_ptr_array_index(j->builds, 0))->is_for_gpu)
+        return at_compiler_command(options->setting, j->source, j->output, TRUE);
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_strv_builder_addv(words, (const char **)options->gpu_command);
+    g_strv_builder_add_many(words, j->source, j->output, NULL);
+    return g_strv_builder_end(words);
 }
 
 static gboolean start_job(at_builder *builder, guint size, gboolean on_spare_core, GError **error) {
@@ -133,7 +147,7 @@ static gboolean start_job(at_builder *builder, guint size, gboolean on_spare_cor
     j->source = at_scratch_write(options->scratch, ".c", source->str, error);
     if (!j->source)
         return FALSE;
-    g_auto(GStrv) argv = at_compiler_command(options->setting, j->source, j->output, TRUE);
+    g_auto(GStrv) argv = command_for(options, j);
     g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "LC_ALL", "C", TRUE);
     at_process_options how = {(const char *const *)argv, environment,
                               on_spare_core ? &options->cores->spare : &options->cores->all};

@@ -1,4 +1,5 @@
-/* Compiles sources to shared libraries in the background, several to a call of the compiler. */
+/* Compiles sources to shared libraries, or to a GPU's binaries, in the background, several to a
+ * call of the compiler. */
 #pragma once
 
 #include "measure/cores.h"
@@ -12,7 +13,7 @@ typedef struct {
     char *key;
     char *source;
     guint users, most_in_batch;
-    gboolean is_cached;
+    gboolean is_cached, is_for_gpu;
     GBytes *library; /* shared with the rest of its batch */
     char *failure;
     double seconds; /* its share of the compiler's time */
@@ -25,6 +26,8 @@ typedef struct {
     int parallel; /* compilers at once */
     at_scratch *scratch;
     const at_waiter *waiter;
+    /* Followed by two files, it builds a bundle for a GPU. NULL leaves that to the runner. */
+    char *const *gpu_command;
 } at_builder_options;
 
 /* What the options point to must outlive the builder. */
@@ -35,6 +38,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(at_builder, at_builder_free)
 typedef enum {
     AT_BUILD_ALONE = 1, /* otherwise the source must be able to share a file with any other */
     AT_BUILD_FRESH = 2, /* it neither comes from the cache nor goes there */
+    AT_BUILD_FOR_GPU = 4,
 } at_build_manner;
 
 /* Queues `source`, unless it is in the cache or was asked for before. The builder owns the result,

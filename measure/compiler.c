@@ -2,6 +2,7 @@
 
 #include "host/files.h"
 #include "measure/diagnosis.h"
+#include "measure/gpu_program.h"
 #include "templates/error.h"
 
 #include <stdlib.h>
@@ -119,6 +120,10 @@ char *at_compiler_companions(const at_setting *setting) {
 }
 
 char *at_compiler_flags(const at_setting *setting) {
+    if (setting->target.gpu.api) {
+        g_auto(GStrv) for_nvcc = at_gpu_flags(setting);
+        return setting->target.gpu.api == AT_CUDA ? join_words(for_nvcc) : g_strdup("-O2 -lOpenCL");
+    }
     g_autoptr(GStrvBuilder) flags = g_strv_builder_new();
     g_autofree char *target = g_strconcat("--target=", at_target_triple(&setting->target), NULL);
     if (is_clang_crossing(setting))
@@ -178,6 +183,13 @@ char **at_compiler_command(const at_setting *setting, const char *source, const 
                     *companions = at_compiler_companions(setting);
     g_autofree char *quoted_source = g_shell_quote(source), *quoted_output = g_shell_quote(output);
     g_autoptr(GString) command = g_string_new(NULL);
+    if (setting->target.gpu.api) {
+        g_string_printf(command, "%s %s -o %s %s -fPIC %s %s", at_compiler_for(setting),
+                        quoted_source, quoted_output,
+                        setting->target.gpu.api == AT_CUDA ? "-Xcompiler" : "", flags,
+                        shared ? "-shared" : "-c");
+        return at_words_split(command->str);
+    }
     g_string_printf(command,
                     "%s %s %s %s -o %s %s -Werror=vla -Werror=implicit-function-declaration %s %s",
                     setting->cc,

@@ -13,6 +13,16 @@ gboolean at_compiler_identify(const char *cc, at_scratch *scratch, const at_wait
  * "". */
 char *at_compiler_guess(const char *cc);
 
+/* How the identity of a GPU's compiler starts. */
+static inline const char *at_gpu_compiler_family(at_gpu_api api) {
+    return api == AT_CUDA ? "nvrtc" : "opencl";
+}
+
+/* The command that builds emitted code. */
+static inline const char *at_compiler_for(const at_setting *setting) {
+    return setting->target.gpu.api == AT_CUDA ? "nvcc" : setting->cc;
+}
+
 /* In quotes, if a shell needs them. */
 char *at_shell_word(const char *word);
 

@@ -5,6 +5,7 @@
 #include "measure/diagnosis.h"
 #include "measure/runner/abi.h"
 #include "templates/error.h"
+#include "templates/gpu_target.h"
 
 #include <math.h>
 
@@ -33,7 +34,7 @@ char **at_launch_environment(const at_launch *launch) {
         !launch->is_confined ? "^(?!OMP_|GOMP_|KMP_)"
         : launch->has_launcher
             ? "^((LD_LIBRARY_)?PATH|HOME|SSH_AUTH_SOCK|ANDROID_SERIAL|QEMU_\\w+|WINE\\w+)="
-            : "^(LD_LIBRARY_)?PATH=",
+            : "^((LD_LIBRARY_)?PATH|CUDA_(VISIBLE_DEVICES|DEVICE_ORDER)|(OCL_ICD|POCL)_\\w+)=",
         G_REGEX_RAW, 0, NULL);
     g_autoptr(GStrvBuilder) variables = g_strv_builder_new();
     g_auto(GStrv) ours = g_get_environ();
@@ -124,6 +125,11 @@ GBytes *at_connection_receive(at_connection *c, gsize size, GError **error) {
     GBytes *bytes = g_bytes_new(c->inbox->str, size);
     g_string_erase(c->inbox, 0, (gssize)size);
     return bytes;
+}
+
+gboolean at_connection_open_gpu(at_connection *c, at_gpu_api api, at_reply *reply, GError **error) {
+    g_autofree char *line = g_strdup_printf("gpu %s %.100s", at_gpu_api_names[api], c->launch->gpu);
+    return at_connection_ask(c, g_strdelimit(line, "\n", ' '), NULL, ROUTINE_SECONDS, reply, error);
 }
 
 gboolean at_connection_load(at_connection *c, GBytes *library, at_reply *reply, GError **error) {

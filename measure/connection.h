@@ -27,6 +27,7 @@ typedef struct {
     gboolean is_confined;
     double most_seconds, most_memory;
     const at_waiter *waiter;
+    const char *gpu;
 } at_launch;
 
 /* As much of ours as what it starts may see. */
@@ -55,6 +56,10 @@ gboolean at_connection_ask(at_connection *connection, const char *line, GBytes *
 
 /* The bytes that follow a reply. */
 GBytes *at_connection_receive(at_connection *connection, gsize size, GError **error);
+
+/* Candidates run there from then on. */
+gboolean at_connection_open_gpu(at_connection *connection, at_gpu_api api, at_reply *reply,
+                                GError **error);
 
 /* Loads `library` unless it is there already. The reply is its number. */
 gboolean at_connection_load(at_connection *connection, GBytes *library, at_reply *reply,

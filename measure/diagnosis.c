@@ -32,6 +32,11 @@ static const struct {
      "the device lacks \\1; build against its C library, with --cflags --sysroot=FOLDER"},
     {"(?:cannot find|unable to find library) (-l[^\\s:]+)",
      "install the library of \\1 for {triple}, or name its folder with -L"},
+    {"does not load what libnvrtc built",
+     "update NVIDIA's driver, or set AUTOTUNE_NVRTC to a libnvrtc of the driver's version"},
+    {"invalid value for --gpu-architecture",
+     "this libnvrtc does not know the GPU; set AUTOTUNE_NVRTC to a newer one, or for a GPU before "
+     "sm_75 to CUDA 12's"},
     {"Illegal instruction",
      "the device lacks an instruction that the code uses; check -march and the other -m options in "
      "--cflags, and what the template's libraries were built for"},
@@ -63,6 +68,7 @@ gboolean at_require_program(const char *name, GError **error) {
         {"riscv64-linux-gnu-*", "gcc-riscv64-linux-gnu"},
         {"gcc*", "gcc"},
         {"tcc", "tcc"},
+        {"nvcc", "nvidia-cuda-toolkit"},
         {"ar", "binutils"},
         {"qemu-system-arm", "qemu-system-arm"},
         {"qemu-*", "qemu-user"},

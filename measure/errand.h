@@ -2,6 +2,7 @@
  * no space, so it can go over a wire. */
 #pragma once
 
+#include "templates/gpu.h"
 #include "templates/trial.h"
 
 /* A workload, and how to measure on it. */
@@ -17,6 +18,7 @@ typedef struct {
     GBytes *inputs; /* the arguments that come from files; or NULL */
     gboolean is_program;
     char *pattern; /* of a program's cost, or NULL to time it */
+    at_gpu_api gpu;
 } at_subject;
 
 static inline gboolean at_subject_is_measured(const at_subject *subject) {
@@ -45,7 +47,7 @@ gboolean at_is_inner_path(const char *path);
 typedef struct {
     GBytes *library;
     char *symbol;
-    GArray *values;       /* gint64, of its run-time knobs */
+    GArray *values;       /* gint64, of its run-time knobs or its plan */
     gboolean pack_varies; /* with those */
     at_trial *result;     /* has no configuration */
     at_invocation *invocation;

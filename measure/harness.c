@@ -2,6 +2,7 @@
 
 #include "measure/runner/abi.h"
 #include "templates/embedded.h"
+#include "templates/launch.h"
 #include "templates/metric.h"
 #include "templates/render.h"
 #include "templates/walk.h"
@@ -46,8 +47,18 @@ static gboolean write_reference(const at_problem *problem, GString *out, GError 
                                 g_string_append(out, "static "));
         g_string_append(out, ";\n");
     }
+    at_plan plan = {0};
+    at_side side = task->owner && task->owner->is_for_gpu ? AT_HOST_SIDE : AT_BOTH_SIDES;
+    if (side == AT_HOST_SIDE)
+        g_string_append(out, "#define __host__\n#define __device__\n#define __forceinline__ "
+                             "inline\n#define __constant__\n#define __constant const\n");
     if (!config ||
-        !at_render(config, &(at_render_options){"at_plain", entry_points, FALSE, TRUE}, out, error))
+        (side == AT_HOST_SIDE &&
+         !at_plan_make(config, &problem->workload->signature, &plan, error)) ||
+        !at_render(config,
+                   &(at_render_options){"at_plain", entry_points, FALSE, TRUE, side,
+                                        .kernels = plan.kernels},
+                   out, error))
         return FALSE;
     if (task->owner) {
         write_arguments(
@@ -58,10 +69,26 @@ static gboolean write_reference(const at_problem *problem, GString *out, GError 
     return TRUE;
 }
 
-char *at_harness_source(const at_problem *problem, GError **error) {
+static void write_stand_in(const at_entrant *entrant, GString *out) {
+    gsize size = 0;
+    const guchar *bytes = g_bytes_get_data(entrant->library, &size);
+    g_string_append_printf(out, "static const struct at_stand_in at_stand_in = {\"%s\", \"",
+                           entrant->symbol);
+    for (gsize i = 0; i < size; i++)
+        g_string_append_printf(out, "\\%o", bytes[i]);
+    g_string_append_printf(out, "\", %zu, {", size);
+    for (guint i = 0; i < entrant->values->len; i++)
+        g_string_append_printf(out, "%" G_GINT64_FORMAT ",",
+                               g_array_index(entrant->values, gint64, i));
+    g_string_append(out, "}};\n");
+}
+
+char *at_harness_source(const at_problem *problem, const at_entrant *stand_in, GError **error) {
     const at_signature *signature = &problem->workload->signature;
     g_autoptr(GString) source = start_source();
-    if (!write_reference(problem, source, error))
+    if (stand_in)
+        write_stand_in(stand_in, source);
+    else if (!write_reference(problem, source, error))
         return NULL;
     g_string_append_printf(source, "const struct at_harness at_harness = {%u, {\n",
                            signature->count);
@@ -74,7 +101,9 @@ char *at_harness_source(const at_problem *problem, GError **error) {
         write_real(a->high, a->is_given ? ", 1},\n" : ", 0},\n", source);
     }
     write_real(signature->depth,
-               problem->workload->task->owner ? ", 0, at_whole};\n" : ", at_plain_reference, 0};\n",
+               stand_in                         ? ", 0, 0, &at_stand_in};\n"
+               : problem->workload->task->owner ? ", 0, at_whole, 0};\n"
+                                                : ", at_plain_reference, 0, 0};\n",
                g_string_append(source, "}, "));
     return g_string_free(g_steal_pointer(&source), FALSE);
 }

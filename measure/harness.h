@@ -1,11 +1,11 @@
 /* The sources of the libraries that the runner loads; runner/abi.h says what they export. */
 #pragma once
 
-#include "templates/config.h"
+#include "measure/errand.h"
 #include "templates/problem.h"
 
-/* A workload's arguments and reference. */
-char *at_harness_source(const at_problem *problem, GError **error);
+/* A workload's arguments and reference; or in place of that, a GPU's `stand_in` if there is one. */
+char *at_harness_source(const at_problem *problem, const at_entrant *stand_in, GError **error);
 
 /* A configuration with the code that calls it, exported as `*symbol`. Any number of these can
  * share a file. `as_emitted` makes run-time knobs constants, as `emit` does. */

@@ -5,6 +5,7 @@
 
 #include "measure/diagnosis.h"
 #include "measure/docket.h"
+#include "measure/gpu_program.h"
 #include "measure/harness.h"
 #include "templates/default.h"
 #include "templates/error.h"
@@ -53,8 +54,10 @@ static at_build_manner manner_for(const at_template *template) {
     return template && !at_template_is_builtin(template) ? AT_BUILD_FRESH : 0;
 }
 
+/* On a GPU every knob is a constant. Those that only its launches use still share a build. */
 static variant *request_variant(kernel_evaluator *e, const at_config *config, gboolean as_emitted) {
-    guint64 id = as_emitted ? at_config_id(config) : at_config_build_id(config);
+    gboolean is_gpu = e->subject.gpu != AT_NO_GPU;
+    guint64 id = as_emitted || is_gpu ? at_config_id(config) : at_config_build_id(config);
     variant *v = g_hash_table_lookup(e->variants[as_emitted], &id);
     if (v)
         return v;
@@ -63,13 +66,16 @@ static variant *request_variant(kernel_evaluator *e, const at_config *config, gb
     g_hash_table_insert(e->variants[as_emitted], &v->id, v);
     const at_signature *signature = &e->problem->workload->signature;
     g_autoptr(GError) error = NULL;
-    g_autofree char *source = at_variant_source(config, e->problem, as_emitted, &v->symbol, &error);
+    g_autofree char *source =
+        is_gpu ? at_gpu_program(config, e->problem, &v->symbol, &error)
+               : at_variant_source(config, e->problem, as_emitted, &v->symbol, &error);
     if (!source) {
         v->unrendered.failure = g_strdup(error->message);
         return v;
     }
-    v->build = at_builder_request(e->builder, source, manner_for(config->space->template));
-    v->pack_varies = !as_emitted && at_signature_find(signature, AT_WEIGHTS) &&
+    v->build = at_builder_request(
+        e->builder, source, manner_for(config->space->template) | (is_gpu ? AT_BUILD_FOR_GPU : 0));
+    v->pack_varies = !as_emitted && !is_gpu && at_signature_find(signature, AT_WEIGHTS) &&
                      (at_render_varies(config, "pack") || at_render_varies(config, "packed_size"));
     return v;
 }
@@ -117,7 +123,11 @@ static void enter(const kernel_evaluator *e, at_errand *errand, const variant *v
         at_trial_fail(trial, AT_BUILD_ERROR, "%s", complaint);
     else
         at_errand_add(errand, v->build->library, v->symbol,
-                      v->as_emitted ? NULL : at_runtime_values(trial->config), v->pack_varies);
+                      e->subject.gpu
+                          ? at_gpu_plan(trial->config, &e->problem->workload->signature, NULL)
+                      : v->as_emitted ? NULL
+                                      : at_runtime_values(trial->config),
+                      v->pack_varies);
 }
 
 static gboolean is_idle(gpointer id, gpointer v, gpointer unused) {
@@ -157,14 +167,25 @@ static at_trial *take_out(kernel_evaluator *e, at_pending *p) {
     return at_docket_take(&e->docket, p);
 }
 
+static gboolean is_default(const kernel_evaluator *e, const at_config *config) {
+    g_autoptr(at_config) fallback = at_spaces_default(e->problem->spaces, NULL);
+    return fallback && at_config_id(fallback) == at_config_id(config);
+}
+
 /* A library that is missing would fail every trial, and so would an instruction that fails the
- * first. Neither is a configuration's fault, or belongs in the log. */
+ * first, or whatever keeps a GPU's default from building. None is a configuration's fault, or
+ * belongs in the log. */
 static gboolean is_own_fault(const kernel_evaluator *e, const at_trial *trial, gboolean is_first,
                              GError **error) {
+    gboolean stops_builds = trial->status == AT_BUILD_ERROR && e->subject.gpu && is_first &&
+                            is_default(e, trial->config);
     g_autofree char *diagnosis =
-        trial->status == AT_LOAD_ERROR || (trial->status == AT_CRASH && is_first)
+        stops_builds || trial->status == AT_LOAD_ERROR || (trial->status == AT_CRASH && is_first)
             ? at_diagnose(trial->message, e->problem->setting.target.platform)
             : NULL;
+    if (stops_builds)
+        return at_refuse(error, "the kernel %s does not build: %s", trial->config->space->name,
+                         diagnosis ? diagnosis : trial->message);
     return !diagnosis || at_fail(error, "the kernel %s does not %s: %s", trial->config->space->name,
                                  trial->status == AT_CRASH ? "run" : "load", diagnosis);
 }
@@ -255,6 +276,19 @@ static void free_evaluator(at_evaluator *self) {
 }
 
 /* A mistake in a user's template would fail every trial alike, so its default is built first. */
+static const variant *build_own(kernel_evaluator *e, const at_config *config, GError **error) {
+    const variant *v = request_variant(e, config, TRUE);
+    if (!at_builder_finish(e->builder, v->build, error))
+        return NULL;
+    if (!v->build->failure)
+        return v;
+    g_autofree char *complaint = explain(e, v->build);
+    const char *path = config->space->template->main->path;
+    gboolean has_place = strstr(complaint, ".c:") || strstr(complaint, path);
+    at_refuse(error, "%s%s%s", has_place ? "" : path, has_place ? "" : ": ", complaint);
+    return NULL;
+}
+
 static gboolean check_own_templates(kernel_evaluator *e, GError **error) {
     for (guint i = 0; i < e->problem->spaces->len; i++) {
         const at_space *space = g_ptr_array_index(e->problem->spaces, i);
@@ -262,43 +296,50 @@ static gboolean check_own_templates(kernel_evaluator *e, GError **error) {
             continue;
         g_autoptr(at_config) config = at_space_default(space, NULL);
         request_harness(e);
-        const at_build *build = request_variant(e, config, TRUE)->build;
-        if (!at_builder_finish(e->builder, build, error))
+        if (!build_own(e, config, error))
             return FALSE;
-        g_autofree char *complaint = build->failure ? explain(e, build) : NULL;
-        if (complaint)
-            return at_refuse(error, "%s%s%s",
-                             strstr(complaint, ".c:") ? "" : space->template->main->path,
-                             strstr(complaint, ".c:") ? "" : ": ", complaint);
     }
     return take_harness(e, error);
+}
+
+/* A T1 file has no reference, so its default stands in. */
+static gboolean write_harness(kernel_evaluator *e, GError **error) {
+    const at_template *owner = e->problem->workload->task->owner;
+    const at_space *space = owner && owner->t1 ? at_key_space(&e->problem->key, owner->name) : NULL;
+    g_autoptr(at_errand) errand = at_errand_new(&e->subject, NAN);
+    if (space) {
+        g_autoptr(at_trial) trial = at_trial_new(at_space_default(space, NULL));
+        const variant *v = build_own(e, trial->config, error);
+        if (!v)
+            return FALSE;
+        enter(e, errand, v, trial);
+    }
+    e->harness = at_harness_source(e->problem, space ? at_errand_entrant(errand, 0) : NULL, error);
+    return e->harness != NULL;
 }
 
 at_evaluator *at_kernel_evaluator_new(at_station *station, const at_problem *problem,
                                       GError **error) {
     const at_workload *workload = problem->workload;
-    char *harness =
-        !at_workload_lacks_inputs(workload) ||
-                at_refuse(error, "%s %s needs its files; name it with --task and --input",
-                          workload->task->name, workload->text)
-            ? at_harness_source(problem, error)
-            : NULL;
-    if (!harness)
+    if (at_workload_lacks_inputs(workload)) {
+        at_refuse(error, "%s %s needs its files; name it with --task and --input",
+                  workload->task->name, workload->text);
         return NULL;
+    }
     kernel_evaluator *e = g_new(kernel_evaluator, 1);
     *e = (kernel_evaluator){{.submit = submit, collect, abandon, confirm, expect, free_evaluator},
                             station,
                             problem,
                             station->builder,
-                            harness,
                             .subject = at_station_subject(station),
                             .docket = {station->options.site}};
     e->subject.bytes = at_signature_bytes(&workload->signature);
+    e->subject.gpu = problem->setting.target.gpu.api;
     e->subject.tolerance = problem->key.tolerance;
     e->subject.inputs = workload->inputs ? g_bytes_ref(workload->inputs) : NULL;
     follow_site(e);
     for (int kind = 0; kind < 2; kind++)
         e->variants[kind] = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, free_variant);
     g_autoptr(at_evaluator) base = &e->base;
-    return check_own_templates(e, error) ? g_steal_pointer(&base) : NULL;
+    return write_harness(e, error) && check_own_templates(e, error) ? g_steal_pointer(&base) : NULL;
 }

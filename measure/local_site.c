@@ -2,6 +2,7 @@
 
 #include "measure/launcher.h"
 #include "measure/rig.h"
+#include "templates/platform.h"
 
 #include <math.h>
 
@@ -72,6 +73,20 @@ static void free_site(at_site *self) {
     g_free(site);
 }
 
+/* A runner ends when it cannot open one, so each gets its own. Takes over `*spare`, which may be
+ * NULL. */
+static gboolean look_for_gpu(local_site *site, at_gpu_api api, at_connection **spare,
+                             GError **error) {
+    g_autoptr(at_connection) connection =
+        *spare ? g_steal_pointer(spare) : at_connection_open(&site->launch, 0, error);
+    g_auto(at_reply) reply = {0};
+    if (!connection || !at_connection_open_gpu(connection, api, &reply, error))
+        return FALSE;
+    g_snprintf(site->base.gpus.of[api], sizeof site->base.gpus.of[api], "%s%s",
+               reply.status == AT_OK ? "ok " : "", reply.text);
+    return TRUE;
+}
+
 at_site *at_local_site_open(const at_local_options *options, GError **error) {
     local_site *site = g_new(local_site, 1);
     g_autoptr(at_site) base = &site->base;
@@ -81,7 +96,8 @@ at_site *at_local_site_open(const at_local_options *options, GError **error) {
                                options->is_confined,
                                options->most_seconds > 0 ? options->most_seconds : INFINITY,
                                options->most_memory > 0 ? options->most_memory : INFINITY,
-                               &site->options.waiter};
+                               &site->options.waiter,
+                               options->gpu ? options->gpu : ""};
     g_autoptr(at_connection) connection = at_launch_find(&site->launch, options, error);
     if (!connection)
         return NULL;
@@ -89,5 +105,10 @@ at_site *at_local_site_open(const at_local_options *options, GError **error) {
     base->cpu = greeting->cpu;
     base->cores = greeting->cores;
     base->memory = greeting->memory;
+    base->gpu_here = site->launch.has_launcher ? NULL : site->launch.gpu;
+    for (at_gpu_api api = AT_CUDA;
+         api < AT_GPU_APIS && at_platforms[base->cpu.platform].system == AT_LINUX; api++)
+        if (options->gpu_apis >> api & 1 && !look_for_gpu(site, api, &connection, error))
+            return NULL;
     return g_steal_pointer(&base);
 }

@@ -14,6 +14,8 @@ typedef struct {
     double most_memory;     /* bytes; 0 for what is free */
     at_waiter waiter;
     const char *board; /* as at_board_read takes it, or NULL */
+    const char *gpu;   /* the number of one, or a part of its name; NULL for the first */
+    guint gpu_apis;    /* a bit for each that is to be looked for */
 } at_local_options;
 
 /* What the options point to must outlive the site. */

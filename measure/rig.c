@@ -24,6 +24,9 @@ static const double first_run_factor = 1.5, first_run_ms = 0.5;
 /* A run may take this long, and a multiple of what the plain reference would take. */
 static const double least_timeout = 2, reference_factor = 4, seconds_per_byte = 1e-7;
 
+/* An OpenCL driver may go on compiling then. */
+static const double first_launch_seconds = 10;
+
 struct at_rig {
     const at_launch *launch;
     at_subject subject;
@@ -112,7 +115,13 @@ static gboolean start_runner(at_rig *rig, GError **error) {
                                 ? AT_ERROR_CANCELLED
                                 : AT_ERROR_OFFLINE,
                             problem->message);
-    return rig->connection != NULL;
+    g_auto(at_reply) reply = {0};
+    return rig->connection &&
+           (!rig->subject.gpu ||
+            at_connection_open_gpu(rig->connection, rig->subject.gpu, &reply, error)) &&
+           (reply.status == AT_OK || (g_set_error(error, AT_ERROR, AT_ERROR_OFFLINE,
+                                                  "the GPU does not open: %s", reply.text),
+                                      at_false()));
 }
 
 /* A board is flashed with `entrant`, which may be NULL. If that does not fit, its trial fails. */
@@ -125,8 +134,10 @@ static gboolean set_up(at_rig *rig, const at_entrant *entrant, GError **error) {
     if (entrant && entrant->result->status != AT_OK)
         return TRUE;
     rig->flashed = firmware && entrant ? g_strdup(entrant->symbol) : NULL;
-    if (!start_runner(rig, error) || !subject->harness)
-        return rig->connection != NULL;
+    if (!start_runner(rig, error))
+        return FALSE;
+    if (!subject->harness)
+        return TRUE;
     g_auto(at_reply) reply = {0};
     g_autofree char *inputs =
         subject->inputs ? g_strdup_printf("inputs %zu", g_bytes_get_size(subject->inputs)) : NULL;
@@ -177,8 +188,9 @@ static gboolean check(at_rig *rig, const at_entrant *entrant, gboolean thorough,
                                g_array_index(entrant->values, gint64, i));
     g_free(rig->packed_for);
     rig->packed_for = g_strdup(entrant->symbol);
-    return at_connection_ask(rig->connection, line->str, NULL, timeout_for(rig, 1 + thorough),
-                             reply, error);
+    double timeout = timeout_for(rig, 1 + thorough + (rig->subject.gpu != AT_NO_GPU)) +
+                     (rig->subject.gpu == AT_OPENCL ? first_launch_seconds : 0);
+    return at_connection_ask(rig->connection, line->str, NULL, timeout, reply, error);
 }
 
 static gboolean check_and_time(at_rig *rig, const at_entrant *entrant, effort e, at_reply *reply,
@@ -217,7 +229,8 @@ static gboolean measure_kernel(at_rig *rig, const at_entrant *entrant, effort e,
     double start = at_seconds();
     gboolean answered = ready && check_and_time(rig, entrant, e, &reply, error);
     entrant->result->run_seconds = at_seconds() - start;
-    if (!answered || reply.status != AT_OK || !rig->subject.harness)
+    if (!answered || (reply.status != AT_OK && reply.status != AT_OVER_LIMIT) ||
+        !rig->subject.harness)
         at_rig_rest(rig);
     char *reason = reply.text;
     if (answered && reply.status == AT_WRONG_RESULT)

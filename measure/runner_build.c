@@ -11,9 +11,9 @@ enum { COMPILE_SECONDS = 120 };
 
 /* The files that are not for a system. */
 static const char *const foreign_files[] = {[AT_LINUX] = "system_(windows|board)|^boards/",
-                                            [AT_WINDOWS] = "system_(linux|board)|^boards/",
+                                            [AT_WINDOWS] = "system_(linux|board)|gpu/|^boards/",
                                             [AT_BARE_METAL] =
-                                                "system_(linux|windows)|evict|^boards/"};
+                                                "system_(linux|windows)|evict|gpu/|^boards/"};
 
 static void add_word(GString *command, const char *word) {
     g_autofree char *quoted = at_shell_word(word);

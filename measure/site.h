@@ -6,6 +6,18 @@
 
 typedef struct at_site at_site;
 
+/* For each API, a runner's reply when it was asked to open it, or why it could not; "" if it was
+ * not asked. */
+typedef struct {
+    char of[AT_GPU_APIS][1000];
+} at_gpu_reports;
+
+/* NULL unless the report is of a GPU that opened. */
+static inline const char *at_gpu_report_name(const char *report) {
+    return g_str_has_prefix(report, "ok ") && strchr(report, '\t') ? strchr(report, '\t') + 1
+                                                                   : NULL;
+}
+
 struct at_site {
     at_cpu cpu;
     int cores;
@@ -28,7 +40,15 @@ struct at_site {
     void (*rest)(at_site *self);
 
     void (*free)(at_site *self);
+
+    at_gpu_reports gpus;
+    /* If programs of this machine see its GPUs, the one that was chosen, or ""; else NULL. */
+    const char *gpu_here;
 };
+
+/* `*driver` is its major version. Where there is none, `*device` is the site's CPU. */
+gboolean at_site_find_gpu(const at_site *site, at_gpu_api api, at_cpu *device, int *driver,
+                          GError **error);
 
 static inline gboolean at_site_is_remote(const at_site *site) {
     return site->news >= 0;

@@ -13,6 +13,7 @@ typedef struct {
     double timeout;     /* seconds for one run of a trial; 0 scales it with the workload */
     int parallel;       /* compilers at once; 0 for one on each core */
     at_waiter waiter;
+    const char *own_runner; /* which builds for GPUs */
 } at_station_options;
 
 typedef struct {
@@ -20,8 +21,10 @@ typedef struct {
     at_cores cores;
     at_scratch *scratch;
     at_setting setting;
+    at_setting host; /* for what runs on the CPU: the same, unless the target is a GPU */
+    char **gpu_command;
     at_builder *builder; /* for all its workloads, which so compile side by side */
-    char *compiler, *fingerprint;
+    char *compiler, *gpu_compiler, *fingerprint;
     char *without_openmp; /* why there is one thread where more were wanted, or NULL */
 } at_station;
 
@@ -30,7 +33,7 @@ at_station *at_station_open(const at_station_options *options, GError **error);
 void at_station_close(at_station *station);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(at_station, at_station_close)
 
-/* With the station's setting, a new id and no harness. */
+/* With the station's setting, a new id, and no harness or GPU. */
 at_subject at_station_subject(const at_station *station);
 
 /* Attends to the site, unless compilers are on its cores. */

@@ -292,7 +292,7 @@ at_site *at_lab_site_open(const at_lab_file *lab, const char *key, void (*tell)(
         tell(remark);
     lab_site *site = g_new(lab_site, 1);
     *site = (lab_site){{kind.cpu, kind.cores, kind.memory, .news = caller->news, post, withdraw,
-                        attend, rest, free_site},
+                        attend, rest, free_site, kind.gpus},
                        .blobs = at_blobs_new(caller->link),
                        kind,
                        tell,

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "measure/process.h"
-#include "templates/cpu.h"
+#include "measure/site.h"
 #include "templates/value.h"
 
 /* Of a user or a worker that was last heard then. */
@@ -25,7 +25,9 @@ typedef struct {
     gint64 jobs, trials, failed; /* since it started */
     double busy_seconds;
 
-    char pool[AT_NAME_BYTES]; /* follows from the key, the CPU and the cores */
+    at_gpu_reports gpus;
+
+    char pool[AT_NAME_BYTES]; /* follows from the key, the CPU, the cores and the GPUs */
     double heard_at;
 } at_lab_device;
 

@@ -79,12 +79,12 @@ json_t *at_wire_write_job(const GPtrArray *errands, at_blobs *blobs) {
         if (json_array_append_new(list, write_errand(g_ptr_array_index(errands, i), blobs)))
             return NULL;
     json_t *job =
-        json_pack("{ss so sf sf sf so sb si sO so sb ss*}", "subject", s->id, "harness",
+        json_pack("{ss so sf sf sf so sb si sO so sb ss* si}", "subject", s->id, "harness",
                   s->harness ? at_blobs_put(blobs, s->harness) : json_null(), "bytes", s->bytes,
                   "tolerance", s->tolerance, "timeout", s->timeout, "cutoff_ms",
                   at_json_number(s->cutoff_ms), "cold", s->cold, "threads", s->threads, "errands",
                   list, "inputs", s->inputs ? at_blobs_put(blobs, s->inputs) : json_null(),
-                  "is_program", s->is_program, "pattern", s->pattern);
+                  "is_program", s->is_program, "pattern", s->pattern, "gpu", (int)s->gpu);
     return job ? at_wire_stamp(job) : NULL;
 }
 
@@ -186,17 +186,20 @@ static gboolean read_errand(reader *r, json_t *json) {
 static gboolean read_job(reader *r, json_t *json) {
     at_subject *s = &r->job->subject;
     const char *id = NULL, *pattern = NULL;
+    int gpu = AT_NO_GPU;
     json_t *harness = NULL, *inputs = NULL, *cutoff = NULL, *errands = NULL;
-    if (json_unpack_ex(json, &r->problem, 0, "{ss so sF sF sF so sb si so s?o s?b s?s}", "subject",
-                       &id, "harness", &harness, "bytes", &s->bytes, "tolerance", &s->tolerance,
-                       "timeout", &s->timeout, "cutoff_ms", &cutoff, "cold", &s->cold, "threads",
-                       &s->threads, "errands", &errands, "inputs", &inputs, "is_program",
-                       &s->is_program, "pattern", &pattern))
+    if (json_unpack_ex(json, &r->problem, 0, "{ss so sF sF sF so sb si so s?o s?b s?s s?i}",
+                       "subject", &id, "harness", &harness, "bytes", &s->bytes, "tolerance",
+                       &s->tolerance, "timeout", &s->timeout, "cutoff_ms", &cutoff, "cold",
+                       &s->cold, "threads", &s->threads, "errands", &errands, "inputs", &inputs,
+                       "is_program", &s->is_program, "pattern", &pattern, "gpu", &gpu))
         return FALSE;
     size_t count = json_array_size(errands);
     gboolean is_sound = require(r, is_name(id), "subject") && require(r, s->bytes >= 0, "bytes") &&
                         require(r, s->threads >= 1 && s->threads <= AT_MAX_THREADS, "threads") &&
-                        require(r, count && count <= AT_MOST_ERRANDS, "errands");
+                        require(r, count && count <= AT_MOST_ERRANDS, "errands") &&
+                        require(r, gpu >= 0 && gpu < AT_GPU_APIS, "gpu");
+    s->gpu = gpu;
     s->id = g_strdup(id);
     s->cutoff_ms = read_number(cutoff, INFINITY);
     s->harness = is_sound && json_is_string(harness) ? fetch(r, json_string_value(harness)) : NULL;

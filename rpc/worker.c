@@ -274,6 +274,7 @@ gboolean at_worker_run(const at_worker_options *options, GError **error) {
         return FALSE;
     w.device = (at_lab_device){AT_LAB_VERSION, .cpu = w.site->cpu, w.site->cores, w.site->memory,
                                w.link->round_trip};
+    w.device.gpus = w.site->gpus;
     g_strlcpy(w.device.key, options->key, sizeof w.device.key);
     g_strlcpy(w.device.name, options->name, sizeof w.device.name);
     at_lab_device_set_pool(&w.device);

@@ -1,6 +1,8 @@
 /* What a CPU can do. The runner is built with this file, so it needs libc alone. */
 #pragma once
 
+#include "templates/gpu.h"
+
 #include <stdint.h>
 
 /* An instruction set, and the system that programs run under. platform.h has the facts of each. */
@@ -43,6 +45,7 @@ typedef struct {
     at_platform platform;
     at_feature_set features;
     char model[128]; /* with the type of core, where one chip has several */
+    at_gpu gpu;      /* if it has an API, that is what measures, and the model is its name */
 } at_cpu;
 
 /* Describes the core that the caller is running on. */

@@ -8,7 +8,7 @@ typedef struct {
     int conditionals;  /* an #if left for the compiler stays in one piece */
 
     /* The C declaration under way. */
-    int depth;
+    int depth, angles; /* the second, of a C++ template's parameters */
     GPtrArray *declarators;
     at_token last, before_last;
     gboolean is_own, is_extern, is_function, in_initializer, in_enum, in_body;
@@ -57,7 +57,9 @@ static void finish_c_declaration(scanner *s) {
 
 static void open_braces(scanner *s) {
     gboolean tagged = is_tag_keyword(s->before_last);
-    s->in_body = s->is_function && !tagged && !is_tag_keyword(s->last);
+    gboolean is_scope = s->last.kind == AT_TOKEN_STRING || at_token_is(s->last, "namespace") ||
+                        at_token_is(s->before_last, "namespace"); /* in CUDA's C++ */
+    s->in_body = is_scope || (s->is_function && !tagged && !is_tag_keyword(s->last));
     s->is_own = s->is_own || s->in_body;
     s->in_enum = at_token_is(tagged ? s->before_last : s->last, "enum");
     if (tagged)
@@ -67,7 +69,12 @@ static void open_braces(scanner *s) {
 /* A declared name is the one before a '(', '[', '=', ',' or ';' that no bracket encloses. */
 static void scan_outermost(scanner *s, at_token token, const char *rest) {
     static const char *const after_names[] = {"(", "[", "=", ",", ";", "__attribute__", NULL};
-    if (s->in_initializer) {
+    if (s->angles > 0 || (at_token_is(s->last, "template") && at_token_is(token, "<"))) {
+        s->angles +=
+            at_token_is(token, "<") - at_token_is(token, ">") - 2 * at_token_is(token, ">>");
+    } else if (at_token_is(s->last, "operator") || at_token_is(s->before_last, "operator")) {
+        s->is_function = TRUE;
+    } else if (s->in_initializer) {
         s->in_initializer = !at_token_is(token, ",");
     } else if (at_token_is(token, "{")) {
         open_braces(s);
@@ -184,26 +191,62 @@ static gboolean is_needed(const at_declaration *declaration, GHashTable *used) {
     for (guint i = 0; i < declaration->defines->len; i++)
         if (g_hash_table_contains(used, g_ptr_array_index(declaration->defines, i)))
             return TRUE;
-    return declaration->defines->len == 0;
+    return FALSE;
 }
 
-GHashTable *at_outline_keep(at_outline *outline, const char *const *roots) {
-    GHashTable *used = g_hash_table_new(g_str_hash, g_str_equal);
-    for (; *roots; roots++)
-        g_hash_table_add(used, (gpointer)*roots);
-    /* C declares before it uses, so from the end backwards one sweep finds nearly all. */
+static void keep(at_declaration *declaration, GHashTable *used) {
+    declaration->kept = TRUE;
+    GHashTableIter names;
+    g_hash_table_iter_init(&names, declaration->uses);
+    for (gpointer name; g_hash_table_iter_next(&names, &name, NULL);)
+        g_hash_table_add(used, name);
+}
+
+/* C declares before it uses, so from the end backwards one sweep finds nearly all. */
+static GHashTable *keep_needed(at_outline *outline, GHashTable *used, gboolean with_effects) {
     for (gboolean grew = TRUE; grew;) {
         grew = FALSE;
         for (guint i = outline->declarations->len; i-- > 0;) {
-            at_declaration *declaration = &g_array_index(outline->declarations, at_declaration, i);
-            if (declaration->kept || !is_needed(declaration, used))
-                continue;
-            declaration->kept = grew = TRUE;
-            GHashTableIter names;
-            g_hash_table_iter_init(&names, declaration->uses);
-            for (gpointer name; g_hash_table_iter_next(&names, &name, NULL);)
-                g_hash_table_add(used, name);
+            at_declaration *d = &g_array_index(outline->declarations, at_declaration, i);
+            if (!d->kept && (d->defines->len ? is_needed(d, used) : with_effects)) {
+                keep(d, used);
+                grew = TRUE;
+            }
         }
     }
     return used;
+}
+
+static GHashTable *set_of(const char *const *names) {
+    GHashTable *set = g_hash_table_new(g_str_hash, g_str_equal);
+    for (; *names; names++)
+        g_hash_table_add(set, (gpointer)*names);
+    return set;
+}
+
+GHashTable *at_outline_keep(at_outline *outline, const char *const *roots) {
+    return keep_needed(outline, set_of(roots), TRUE);
+}
+
+GHashTable *at_outline_keep_all_but(at_outline *outline, const char *unwanted,
+                                    const char *const *roots) {
+    g_hash_table_unref(keep_needed(outline, set_of((const char *[]){unwanted, NULL}), FALSE));
+    GHashTable *used = set_of(roots);
+    for (guint i = 0; i < outline->declarations->len; i++) {
+        at_declaration *d = &g_array_index(outline->declarations, at_declaration, i);
+        if (d->kept)
+            d->kept = FALSE;
+        else
+            keep(d, used);
+    }
+    return keep_needed(outline, used, TRUE);
+}
+
+void at_outline_drop(at_outline *outline, const char *const *names) {
+    g_autoptr(GHashTable) unwanted = set_of(names);
+    for (guint i = outline->declarations->len; i-- > 0;) {
+        const at_declaration *d = &g_array_index(outline->declarations, at_declaration, i);
+        if (d->defines->len ? is_needed(d, unwanted) : !d->is_preamble)
+            g_array_remove_index(outline->declarations, i);
+    }
 }

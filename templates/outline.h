@@ -26,3 +26,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(at_outline, at_outline_free)
 /* Marks as kept what `roots` need, and what defines nothing and so stands for its effect. Returns
  * every name that the kept declarations use; the outline owns the strings. */
 GHashTable *at_outline_keep(at_outline *outline, const char *const *roots);
+
+/* The same, for everything but `unwanted` and what it alone needs. */
+GHashTable *at_outline_keep_all_but(at_outline *outline, const char *unwanted,
+                                    const char *const *roots);
+
+/* Removes what defines one of `names`; and what defines nothing, unless it is of the preamble. */
+void at_outline_drop(at_outline *outline, const char *const *names);

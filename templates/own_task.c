@@ -144,8 +144,9 @@ static gboolean describe(const at_workload *workload, at_signature *signature, a
 }
 
 static gboolean check_key(const own_task *own, const char *name, GError **error) {
-    static const char taken[] = "^((?i)count|name|dtype|layout|epilogue|inputs)$|"
-                                "^(THREADS|COLD_CACHE|TOLERANCE|VECTOR_(LANES|REGISTERS)|HAS_.*)$";
+    static const char taken[] =
+        "^((?i)count|name|dtype|layout|epilogue|inputs)$|"
+        "^(THREADS|COLD_CACHE|TOLERANCE|VECTOR_(LANES|REGISTERS)|(HAS|GPU)_.*|IS_(CUDA|OPENCL))$";
     gboolean is_taken = g_regex_match_simple(taken, name, 0, 0);
     for (int i = 0; i < own->key_count; i++)
         is_taken |= g_ascii_strcasecmp(own->keys[i].name, name) == 0;
@@ -226,6 +227,8 @@ gboolean at_own_task_read(at_template *template, GError **error) {
             return at_line_blame(line, error);
     }
     own->task.default_shape = own->default_shape->str;
+    if (own->task.metric && template->is_for_gpu)
+        return at_refuse(error, "%s is timed by its GPU; leave out its cost", template->main->path);
     if (own->task.describe)
         return take_name(own, template, error);
     g_clear_pointer(&template->own_task, at_own_task_free);

@@ -65,6 +65,15 @@ static double tolerance_for(const at_setting *setting, const at_workload *worklo
 /* Adds the template's space if it has a valid configuration, and else says why not in `reasons`. */
 static gboolean add_space(at_problem *problem, const at_template *template, GString *reasons,
                           GError **error) {
+    if (!at_template_suits(template, &problem->setting.target)) {
+        if (!at_template_is_builtin(template))
+            g_string_append_printf(reasons, "%s %s needs --target %s", reasons->len ? ";" : ":",
+                                   template->main->path,
+                                   template->api          ? at_gpu_api_names[template->api]
+                                   : template->is_for_gpu ? "cuda or opencl"
+                                                          : "llvm or c");
+        return TRUE;
+    }
     g_autoptr(at_space) space = at_template_space(template, problem->facts, error);
     if (!space ||
         (!space->ruled_out_by && !at_limits_constrain(&problem->setting.limits,
@@ -90,8 +99,9 @@ static gboolean add_spaces(at_problem *problem, GError **error) {
         has_vector_code |= !is_plain && problem->spaces->len;
     }
     return problem->spaces->len ||
-           at_refuse(error, "no template covers %s %s%s", problem->workload->task->name,
-                     problem->workload->text, reasons->str);
+           at_refuse(error, "no template covers %s %s%s%s", problem->workload->task->name,
+                     problem->workload->text, problem->setting.target.gpu.api ? " on a GPU" : "",
+                     reasons->str);
 }
 
 at_key at_setting_key(const at_setting *setting, const at_workload *workload, const char *target) {
@@ -115,7 +125,8 @@ at_scope *at_setting_facts(const at_setting *setting, const at_workload *workloa
                            ? at_target_with_flags(&setting->target, &setting->cpu, setting->cflags)
                            : setting->target;
     at_target_add_facts(&target, facts);
-    at_scope_set_integer(facts, "THREADS", setting->threads);
+    if (!target.gpu.api)
+        at_scope_set_integer(facts, "THREADS", setting->threads);
     at_scope_set_integer(facts, "COLD_CACHE", setting->cold_cache);
     at_scope_set(facts, "TOLERANCE", at_real(tolerance_for(setting, workload)));
     return facts;

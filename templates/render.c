@@ -42,6 +42,12 @@ static gboolean prepare(rendering *r, GError **error) {
     if (!r->lines)
         return FALSE;
     r->outline = at_outline_new(r->lines);
+    if (r->options->side == AT_DEVICE_SIDE && !at_template_is_builtin(space->template)) {
+        r->used = at_outline_keep_all_but(r->outline, "reference", r->options->entry_points);
+        return TRUE;
+    }
+    if (r->options->side == AT_HOST_SIDE)
+        at_outline_drop(r->outline, r->options->kernels);
     for (const char *const *entry = r->options->entry_points; *entry; entry++)
         if (!g_hash_table_contains(r->outline->symbols, *entry))
             return at_refuse(error, "%s does not define the function %s",
@@ -104,7 +110,8 @@ static void write_line(rendering *r, const at_line *line) {
     if (r->options->with_places)
         write_place(r, line);
     r->last = line;
-    gboolean renames = !at_token_is(line->directive, "include"), is_member = FALSE;
+    gboolean renames = r->options->name && !at_token_is(line->directive, "include"),
+             is_member = FALSE;
     const char *cursor = line->text;
     for (at_token token; (token = at_token_read(&cursor)).kind != AT_TOKEN_END;) {
         g_autofree char *text = at_token_text(token);
@@ -119,11 +126,24 @@ static void write_line(rendering *r, const at_line *line) {
     }
 }
 
+/* A device has no C library, and the host none of the device's headers. */
+static gboolean is_for_other_side(const rendering *r, const at_declaration *d) {
+    static const char standard[] =
+        "^\\s*<(std\\w+|(tg)?math|string|assert|limits|float|inttypes|complex|ctype|time)\\.h>";
+    for (guint i = d->first; r->options->side && d->is_preamble && i < d->end; i++) {
+        const at_line *line = &g_array_index(r->lines, at_line, i);
+        if (at_token_is(line->directive, "include"))
+            return g_regex_match_simple(standard, at_line_arguments(line), G_REGEX_RAW, 0) ==
+                   (r->options->side == AT_DEVICE_SIDE);
+    }
+    return FALSE;
+}
+
 static void write_declarations(rendering *r, gboolean preamble) {
     gboolean follows_long_one = TRUE;
     for (guint i = 0; i < r->outline->declarations->len; i++) {
         const at_declaration *d = &g_array_index(r->outline->declarations, at_declaration, i);
-        if (!d->kept || d->is_preamble != preamble)
+        if (!d->kept || d->is_preamble != preamble || is_for_other_side(r, d))
             continue;
         gboolean is_long = d->end - d->first > 1;
         if (!preamble && !r->options->with_places && (is_long || follows_long_one))
@@ -152,12 +172,13 @@ gboolean at_render(const at_config *config, const at_render_options *options, GS
     g_auto(rendering) r = {config, options, .out = out};
     if (!prepare(&r, error))
         return FALSE;
-    if (g_hash_table_contains(r.used, options->name) &&
+    if (options->name && g_hash_table_contains(r.used, options->name) &&
         (at_scope_find(config->space->scope, options->name) >= 0 ||
          g_hash_table_contains(r.outline->macros, options->name)))
         return at_refuse(error, "%s is a macro of the template %s; choose another name",
                          options->name, config->space->name);
     write_declarations(&r, TRUE);
+    g_string_append(out, options->after_includes ? options->after_includes : "");
     if (!write_constants(&r, error))
         return FALSE;
     r.last = NULL;

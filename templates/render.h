@@ -4,8 +4,12 @@
 
 #include "templates/config.h"
 
+/* A user's template for a GPU holds code for two compilers. The host gets what the reference needs,
+ * and the device all the rest, which may be C++. */
+typedef enum { AT_BOTH_SIDES, AT_HOST_SIDE, AT_DEVICE_SIDE } at_side;
+
 typedef struct {
-    /* `kernel` gets this name; any other file-scope name x becomes NAME_x. */
+    /* `kernel` gets this name; any other file-scope name x becomes NAME_x. NULL changes none. */
     const char *name;
     /* The functions that the template must define, ending with NULL. What they do not need is
      * left out. */
@@ -13,6 +17,9 @@ typedef struct {
     /* Run-time knobs are read from the array NAME_runtime. Otherwise every knob is a constant. */
     gboolean for_trials;
     gboolean with_places; /* the compiler's messages then point into the template */
+    at_side side;
+    const char *after_includes; /* text for that place, or NULL */
+    const char *const *kernels; /* for the host's side: those of the device */
 } at_render_options;
 
 /* Appends to `out`. */

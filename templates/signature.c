@@ -33,42 +33,55 @@ static void write_tensor_note(const at_argument *argument, GString *out) {
     g_string_append(out, argument->role == AT_IGNORED ? "ignored\n" : "\n");
 }
 
+void at_signature_write_notes(const at_signature *signature, GString *out) {
+    for (guint i = 0; i < signature->count; i++)
+        write_tensor_note(&signature->arguments[i], out);
+    g_string_append(out, " */\n");
+}
+
 void at_signature_write_name(const char *name, const char *entry_point, GString *out) {
     g_string_append(out, name);
     if (strcmp(entry_point, "kernel") != 0)
         g_string_append_printf(out, "_%s", entry_point);
 }
 
-/* `type` is NULL to leave it out. */
-static void write_parameter(const char *type, const at_argument *a, GString *out) {
+guint at_signature_parameters(const at_signature *signature, const char *entry_point,
+                              at_argument *parameters) {
+    gboolean packs = strcmp(entry_point, "pack") == 0,
+             is_kernel = strcmp(entry_point, "kernel") == 0;
+    guint count = 0;
+    if (g_str_has_suffix(entry_point, "_size"))
+        return 0;
+    for (const at_argument *a = signature->arguments; a < signature->arguments + signature->count;
+         a++)
+        if (a->role == AT_WEIGHTS && is_kernel)
+            parameters[count++] = (at_argument){"packed", AT_TYPES, AT_INPUT, {1}};
+        else if (!packs || a->role == AT_WEIGHTS)
+            parameters[count++] = *a;
+    if (packs || (is_kernel && !signature->lacks_workspace))
+        parameters[count++] =
+            (at_argument){packs ? "packed" : "workspace", AT_TYPES, AT_OUTPUT, {1}};
+    return count;
+}
+
+void at_argument_write_type(const at_argument *a, GString *out) {
     gboolean is_read = a->role != AT_OUTPUT && a->role != AT_UPDATED;
-    g_string_append(out, out->str[out->len - 1] == '(' ? "" : ", ");
-    if (type && a->extents[0])
-        g_string_append_printf(out, "%s%s *", is_read ? "const " : "", type);
-    else if (type)
-        g_string_append_printf(out, "%s ", type);
-    g_string_append(out, a->name);
+    g_string_append_printf(out, "%s%s %s", a->extents[0] && is_read ? "const " : "",
+                           a->type == AT_TYPES ? "void" : at_types[a->type].c_name,
+                           a->extents[0] ? "*" : "");
 }
 
 void at_signature_write_parameters(const at_signature *signature, const char *entry_point,
                                    gboolean with_types, GString *out) {
-    gboolean packs = strcmp(entry_point, "pack") == 0,
-             is_kernel = strcmp(entry_point, "kernel") == 0;
-    const char *opaque = with_types ? "void" : NULL;
-    g_string_append_c(out, '(');
-    if (g_str_has_suffix(entry_point, "_size")) {
-        g_string_append(out, with_types ? "void)" : ")");
-        return;
+    at_argument parameters[AT_MAX_ARGUMENTS + 1];
+    guint count = at_signature_parameters(signature, entry_point, parameters);
+    g_string_append(out, count || !with_types ? "(" : "(void");
+    for (guint i = 0; i < count; i++) {
+        g_string_append(out, i ? ", " : "");
+        if (with_types)
+            at_argument_write_type(&parameters[i], out);
+        g_string_append(out, parameters[i].name);
     }
-    for (const at_argument *a = signature->arguments; a < signature->arguments + signature->count;
-         a++)
-        if (a->role == AT_WEIGHTS && is_kernel)
-            write_parameter(opaque, &(at_argument){"packed", .extents = {1}}, out);
-        else if (!packs || a->role == AT_WEIGHTS)
-            write_parameter(with_types ? at_types[a->type].c_name : NULL, a, out);
-    if (packs || (is_kernel && !signature->lacks_workspace))
-        write_parameter(
-            opaque, &(at_argument){packs ? "packed" : "workspace", .role = AT_OUTPUT, {1}}, out);
     g_string_append_c(out, ')');
 }
 
@@ -86,9 +99,7 @@ void at_signature_write_prototypes(const at_signature *signature, const char *na
                         ? "/* Sizes are in bytes. Align those buffers to 64; tensors need only "
                           "their type's alignment.\n"
                         : "/* Tensors need only their type's alignment.\n");
-    for (guint i = 0; i < signature->count; i++)
-        write_tensor_note(&signature->arguments[i], out);
-    g_string_append(out, " */\n");
+    at_signature_write_notes(signature, out);
     for (const char *const *entry = at_signature_entry_points(signature); *entry; entry++) {
         at_signature_write_head(signature, name, *entry, out);
         g_string_append(out, ";\n");

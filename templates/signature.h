@@ -41,6 +41,17 @@ const at_argument *at_signature_named(const at_signature *signature, const char 
 /* The functions that a template must define, ending with NULL. */
 const char *const *at_signature_entry_points(const at_signature *signature);
 
+/* Sets those of one of them, or of "reference", and returns their number, which may exceed
+ * AT_MAX_ARGUMENTS by one. A buffer of bytes has the type AT_TYPES. */
+guint at_signature_parameters(const at_signature *signature, const char *entry_point,
+                              at_argument *parameters);
+
+/* Appends what stands before its name in a prototype. */
+void at_argument_write_type(const at_argument *argument, GString *out);
+
+/* Appends the rest of a comment, with the tensors' extents. */
+void at_signature_write_notes(const at_signature *signature, GString *out);
+
 /* Each appends a part of one of those, or of "reference", for the kernel `name`. The head is all
  * before the body. */
 void at_signature_write_name(const char *name, const char *entry_point, GString *out);

@@ -27,6 +27,7 @@ void at_space_free(at_space *space) {
     g_ptr_array_unref(space->rules);
     g_array_unref(space->features);
     g_clear_pointer(&space->estimate, at_expr_free);
+    g_clear_pointer(&space->launches, g_ptr_array_unref);
     at_scope_free(space->scope);
     g_free(space->listing.choices);
     g_free(space->name);

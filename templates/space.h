@@ -25,9 +25,10 @@ typedef struct {
     GPtrArray *due[AT_MAX_KNOBS]; /* the rules whose last knob is knob i */
     const at_rule *ruled_out_by;  /* a constraint that fails whatever the knobs are */
     at_knob_set runtime_knobs;
-    GArray *features;   /* the slots of the derived quantities meant for the cost model */
-    at_expr *estimate;  /* a rough cost, comparable between a task's templates; or NULL */
-    at_listing listing; /* if it has rows, no other configuration is valid */
+    GArray *features;    /* the slots of the derived quantities meant for the cost model */
+    at_expr *estimate;   /* a rough cost, comparable between a task's templates; or NULL */
+    GPtrArray *launches; /* see launch.h; NULL if it has none */
+    at_listing listing;  /* if it has rows, no other configuration is valid */
 } at_space;
 
 /* `facts` is copied, and may be NULL. */

@@ -4,8 +4,7 @@
 #include "templates/list.h"
 #include "templates/source.h"
 
-/* JSON's own lists and values are Python's too. */
-static char *as_python(const json_t *json) {
+char *at_t1_python(const json_t *json) {
     return json_is_string(json) ? g_strdup(json_string_value(json))
                                 : json_dumps(json, JSON_ENCODE_ANY);
 }
@@ -21,7 +20,7 @@ static at_value read_default(const json_t *parameter, at_value first) {
 
 static gboolean add_parameter(const json_t *parameter, at_space *space, GError **error) {
     const char *name = at_json_text_at(parameter, "Name");
-    g_autofree char *text = as_python(json_object_get(parameter, "Values"));
+    g_autofree char *text = at_t1_python(json_object_get(parameter, "Values"));
     if (!at_is_identifier(name) || !text)
         return at_refuse(error,
                          "a parameter needs \"Values\", and a \"Name\" of letters, digits and _");
@@ -47,11 +46,16 @@ static gboolean add_condition(const json_t *condition, at_space *space, GError *
     return FALSE;
 }
 
-static gboolean add_all(const char *text, at_space *space, GError **error) {
+json_t *at_t1_load(const char *path, GError **error) {
+    g_autofree char *text = at_read_text(path, error);
     json_error_t problem;
-    g_autoptr(json_t) json = json_loads(text, 0, &problem);
-    if (!json)
-        return at_refuse(error, "line %d: %s", problem.line, problem.text);
+    json_t *json = text ? json_loads(text, 0, &problem) : NULL;
+    if (text && !json)
+        at_refuse(error, "%s: line %d: %s", path, problem.line, problem.text);
+    return json;
+}
+
+gboolean at_t1_add_knobs(const json_t *json, at_space *space, GError **error) {
     const json_t *part = json_object_get(json, "ConfigurationSpace"),
                  *parameters = json_object_get(part, "TuningParameters"),
                  *conditions = json_object_get(part, "Conditions");
@@ -71,9 +75,9 @@ static gboolean add_all(const char *text, at_space *space, GError **error) {
 }
 
 gboolean at_t1_read(const char *path, at_space *space, GError **error) {
-    g_autofree char *text = at_read_text(path, error);
-    if (!text || add_all(text, space, error))
-        return text != NULL;
+    g_autoptr(json_t) json = at_t1_load(path, error);
+    if (!json || at_t1_add_knobs(json, space, error))
+        return json != NULL;
     g_prefix_error(error, "%s: ", path);
     return FALSE;
 }

@@ -148,14 +148,22 @@ static gboolean apply_options(at_target *target, target_options options, const a
 gboolean at_target_parse(const char *text, const at_cpu *cpu, at_target *target, GError **error) {
     g_autofree char *lower = g_strstrip(g_ascii_strdown(text, -1));
     g_auto(GStrv) words = g_strsplit_set(lower, " \t\n", -1);
+    at_gpu_api api = at_gpu_api_of(lower);
+    if (api) {
+        *target = (at_target){at_own_platform};
+        return at_gpu_parse(api, words + 1, &cpu->gpu, &target->gpu, error);
+    }
     target_options options = {.is_plain_c = g_strcmp0(words[0], "c") == 0};
     if (!options.is_plain_c && g_strcmp0(words[0], "llvm") != 0)
-        return at_refuse(error, "unknown target '%s'; use c or llvm, as in 'llvm -mcpu=core-avx2'",
-                         words[0] ? words[0] : "");
+        return at_refuse(
+            error, "unknown target '%s'; use llvm, c, cuda or opencl, as in 'llvm -mcpu=core-avx2'",
+            words[0] ? words[0] : "");
     return read_options(words + 1, &options, error) && apply_options(target, options, cpu, error);
 }
 
 char *at_target_text(const at_target *target) {
+    if (target->gpu.api)
+        return at_gpu_text(&target->gpu);
     g_autofree char *features = feature_list(target->features, "+", ",");
     return g_strdup_printf("%s -mtriple=%s%s%s",
                            target->is_plain_c || at_is_bare_metal(target->platform) ? "c" : "llvm",
@@ -163,6 +171,8 @@ char *at_target_text(const at_target *target) {
 }
 
 gboolean at_target_check_cpu(const at_target *target, const at_cpu *cpu, GError **error) {
+    if (target->gpu.api || cpu->gpu.api)
+        return at_gpu_check_device(&target->gpu, &cpu->gpu, error);
     if (target->platform != cpu->platform)
         return at_refuse(error,
                          "this CPU cannot run code for %s; reach one that can with %s or --lab",
@@ -237,6 +247,10 @@ char *at_feature_macro(const at_feature *feature) {
 
 /* Without vector registers, the compiler's vectors take four of those for floats. */
 void at_target_add_facts(const at_target *target, at_scope *facts) {
+    if (target->gpu.api) {
+        at_gpu_add_facts(&target->gpu, facts);
+        return;
+    }
     const at_platform_facts *platform = &at_platforms[target->platform];
     gboolean wide = has(target, "avx512f"),
              is_scalar = target->is_plain_c && !platform->has_vectors;

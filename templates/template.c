@@ -2,8 +2,10 @@
 
 #include "templates/embedded.h"
 #include "templates/error.h"
+#include "templates/launch.h"
 #include "templates/own_task.h"
 #include "templates/preprocess.h"
+#include "templates/t1_kernel.h"
 
 enum { MAX_FILES = 200, DIGEST_DIGITS = 16 };
 
@@ -43,17 +45,18 @@ static gpointer read_embedded(gpointer unused) {
     return sources;
 }
 
-static at_source *read_source(const char *path, GError **error) {
+/* `text` is NULL unless it stands for the file's own. */
+static at_source *read_source(const char *path, const char *text, GError **error) {
     static GOnce embedded = G_ONCE_INIT;
     at_source *source = g_hash_table_lookup(g_once(&embedded, read_embedded, NULL), path);
     if (source)
         return g_atomic_rc_box_acquire(source);
-    g_autofree char *text = at_read_text(path, error);
-    return text ? at_source_new(path, text) : NULL;
+    g_autofree char *own = text ? NULL : at_read_text(path, error);
+    return text || own ? at_source_new(path, text ? text : own) : NULL;
 }
 
-static const at_source *load(at_template *template, const char *path, GChecksum *digest,
-                             GError **error) {
+static const at_source *load(at_template *template, const char *path, const char *text,
+                             GChecksum *digest, GError **error) {
     at_source *source = g_hash_table_lookup(template->sources, path);
     if (source)
         return source;
@@ -61,15 +64,17 @@ static const at_source *load(at_template *template, const char *path, GChecksum 
         at_refuse(error, "a template may have at most %d files", MAX_FILES);
         return NULL;
     }
-    source = read_source(path, error);
+    source = read_source(path, text, error);
     if (!source)
         return NULL;
     g_checksum_update(digest, (const guchar *)source->digest, -1);
     g_hash_table_insert(template->sources, source->path, source);
     for (guint i = 0; i < source->lines->len; i++) {
         at_line *line = &g_array_index(source->lines, at_line, i);
+        const char *pragma = at_line_pragma(line);
+        template->is_for_gpu |= pragma &&at_token_accept(&pragma, "launch");
         g_autofree char *header = find_header(line);
-        const at_source *included = header ? load(template, header, digest, error) : NULL;
+        const at_source *included = header ? load(template, header, NULL, digest, error) : NULL;
         if (header && !included)
             return NULL;
         if (included)
@@ -89,11 +94,40 @@ static void read_tasks(at_template *template) {
     }
 }
 
+/* Names it, and returns its file's extension in lower case if that is one of ours. */
+static char *take_name(at_template *template, const char *path) {
+    g_autofree char *file = g_path_get_basename(path);
+    char *dot = strrchr(file, '.');
+    gboolean is_known =
+        dot && g_regex_match_simple("^\\.(c|cu|cl|json)$", dot, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+    char *extension = g_ascii_strdown(is_known ? dot : "", -1);
+    template->name = g_utf8_make_valid(file, (gssize)(strlen(file) - strlen(extension)));
+    template->api = strcmp(extension, ".cu") == 0   ? AT_CUDA
+                    : strcmp(extension, ".cl") == 0 ? AT_OPENCL
+                                                    : AT_NO_GPU;
+    return extension;
+}
+
+static gboolean load_main(at_template *template, const char *path, GError **error) {
+    g_autofree char *extension = take_name(template, path);
+    g_autoptr(GChecksum) digest = g_checksum_new(G_CHECKSUM_SHA256);
+    template->is_for_gpu = strcmp(extension, ".json") == 0;
+    g_autofree char *text = template->is_for_gpu ? at_t1_kernel_read(path, template, error) : NULL;
+    if (template->is_for_gpu && !text)
+        return FALSE;
+    g_autofree char *t1 = json_dumps(template->t1, JSON_SORT_KEYS);
+    g_checksum_update(digest, (const guchar *)(t1 ? t1 : ""), -1);
+    template->main = load(template, path, text, digest, error);
+    template->digest = g_strndup(g_checksum_get_string(digest), DIGEST_DIGITS);
+    return template->main &&
+           (!template->api || template->is_for_gpu ||
+            at_refuse(error, "%s needs a line like '#pragma autotune launch NAME grid(X) block(X)'",
+                      path));
+}
+
 at_template *at_template_read(const char *path, GError **error) {
     g_autoptr(at_template) template = g_new0(at_template, 1);
-    g_autofree char *file = g_path_get_basename(path);
-    template->name =
-        g_utf8_make_valid(file, (gssize)strlen(file) - (g_str_has_suffix(file, ".c") ? 2 : 0));
+    template->gpu_flags = g_ptr_array_new_with_free_func(g_free);
     template->tasks = g_ptr_array_new_with_free_func(g_free);
     template->flags = g_ptr_array_new_with_free_func(g_free);
     template->files = g_ptr_array_new_with_free_func(g_free);
@@ -101,11 +135,8 @@ at_template *at_template_read(const char *path, GError **error) {
     template->sources =
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)at_source_release);
     template->includes = g_hash_table_new(NULL, NULL);
-    g_autoptr(GChecksum) digest = g_checksum_new(G_CHECKSUM_SHA256);
-    template->main = load(template, path, digest, error);
-    if (!template->main)
+    if (!load_main(template, path, error))
         return NULL;
-    template->digest = g_strndup(g_checksum_get_string(digest), DIGEST_DIGITS);
     read_tasks(template);
     return at_template_is_builtin(template) || at_own_task_read(template, error)
                ? g_steal_pointer(&template)
@@ -118,6 +149,11 @@ gboolean at_template_is_builtin(const at_template *template) {
 
 gboolean at_template_is_plain(const at_template *template) {
     return at_template_is_builtin(template) && g_str_has_prefix(template->name, "plain_");
+}
+
+gboolean at_template_suits(const at_template *template, const at_target *target) {
+    return template->api ? template->api == target->gpu.api
+                         : template->is_for_gpu == (target->gpu.api != AT_NO_GPU);
 }
 
 void at_template_depend_on(at_template *template, const char *digest) {
@@ -165,6 +201,8 @@ void at_template_free(at_template *template) {
     g_hash_table_unref(template->sources);
     g_clear_pointer(&template->own_task, at_own_task_free);
     g_ptr_array_unref(template->flags);
+    g_ptr_array_unref(template->gpu_flags);
+    json_decref(template->t1);
     g_ptr_array_unref(template->files);
     g_ptr_array_unref(template->companions);
     g_ptr_array_unref(template->tasks);
@@ -180,7 +218,7 @@ static gboolean declare(const at_line *line, gpointer space, GError **error) {
     } pragmas[] = {
         {"knob", at_space_add_knob},         {"require", at_space_add_constraint},
         {"let", at_space_add_derived},       {"feature", at_space_add_feature},
-        {"estimate", at_space_set_estimate},
+        {"estimate", at_space_set_estimate}, {"launch", at_space_add_launch},
     };
     const char *cursor = at_line_pragma(line);
     if (!cursor)
@@ -196,7 +234,7 @@ static gboolean declare(const at_line *line, gpointer space, GError **error) {
     return at_token_is(keyword, "task") || at_line_shapes_loops(line) ||
            at_token_unexpected(keyword,
                                "task, shape, in, out, inout, weights, workspace, cost, link, knob, "
-                               "require, let, feature, estimate, loops or unroll",
+                               "require, let, feature, estimate, launch, loops or unroll",
                                error);
 }
 
@@ -204,6 +242,10 @@ at_space *at_template_space(const at_template *template, const at_scope *facts, 
     g_autoptr(at_space) space = at_space_new(template->name, facts);
     space->template = template;
     space->digest = template->digest;
+    if (template->t1 && !at_t1_kernel_declare(template->t1, space, error)) {
+        g_prefix_error(error, "%s: ", template->main->path);
+        return NULL;
+    }
     return at_preprocess(template, space, NULL, declare, space, error) ? g_steal_pointer(&space)
                                                                        : NULL;
 }

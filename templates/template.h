@@ -3,6 +3,7 @@
 
 #include "templates/source.h"
 #include "templates/space.h"
+#include "templates/target.h"
 
 struct at_template {
     char *name;   /* the file's, without folder and extension */
@@ -16,6 +17,11 @@ struct at_template {
     GPtrArray *flags;         /* that find its headers and libraries */
     GPtrArray *companions;    /* C files that are linked with it */
     GPtrArray *files;         /* the paths of all the user's that it needs, its own among them */
+
+    gboolean is_for_gpu;  /* it launches kernels */
+    at_gpu_api api;       /* the one that it is written for, unless it serves both */
+    GPtrArray *gpu_flags; /* for the device's compiler */
+    json_t *t1;           /* the file that it was made from, or NULL */
 };
 
 at_template *at_template_read(const char *path, GError **error);
@@ -25,6 +31,9 @@ gboolean at_template_is_builtin(const at_template *template);
 /* Whether it is a built-in one in ISO C. Those come after the other built-in ones, and serve only
  * where none of these does. */
 gboolean at_template_is_plain(const at_template *template);
+
+/* Whether it is for that kind of processor. */
+gboolean at_template_suits(const at_template *template, const at_target *target);
 
 /* Changes its digest by another. */
 void at_template_depend_on(at_template *template, const char *digest);

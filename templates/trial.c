@@ -3,8 +3,9 @@
 #include <math.h>
 
 static const char *const status_names[AT_STATUSES] = {
-    "ok",           "build_error",   "load_error", "crash",      "timeout",
-    "wrong_result", "out_of_memory", "run_error",  "bad_metric", "endless_output"};
+    "ok",         "build_error",    "load_error",    "crash",
+    "timeout",    "wrong_result",   "out_of_memory", "run_error",
+    "bad_metric", "endless_output", "over_limit"};
 
 at_trial *at_trial_new(at_config *config) {
     at_trial *trial = g_new(at_trial, 1);

@@ -14,6 +14,7 @@ typedef enum {
     AT_RUN_ERROR,  /* a program did not start, or its exit status was not 0 */
     AT_BAD_METRIC, /* the cost that it reported is missing, or no finite number */
     AT_ENDLESS_OUTPUT,
+    AT_OVER_LIMIT, /* of a GPU's threads, registers or shared memory */
     AT_STATUSES,
 } at_status;
 

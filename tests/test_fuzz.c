@@ -96,7 +96,7 @@ static gboolean render(const at_problem *problem, GError **error) {
     g_autofree char *symbol = NULL;
     g_autofree char *variant =
         config ? at_variant_source(config, problem, FALSE, &symbol, error) : NULL;
-    g_autofree char *harness = variant ? at_harness_source(problem, error) : NULL;
+    g_autofree char *harness = variant ? at_harness_source(problem, NULL, error) : NULL;
     return harness != NULL;
 }
 

@@ -127,8 +127,7 @@ static gboolean resume(entry *e, GError **error) {
     if (!e->campaign->log)
         return TRUE;
     const at_cpu *cpu = e->job->cpu;
-    g_autofree char *cpu_target =
-        cpu ? at_target_text(&(at_target){cpu->platform, cpu->features}) : NULL;
+    g_autofree char *cpu_target = cpu ? at_target_text((at_target[]){at_target_of(cpu)}) : NULL;
     at_run_info info = options->info;
     info.tuner = options->strategy->name;
     info.cpu_target = cpu_target;

@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { AT_RUNNER_PROTOCOL = 2, AT_RUNNER_ARGUMENTS = 16, AT_RUNNER_RANK = 6 };
+enum { AT_RUNNER_PROTOCOL = 3, AT_RUNNER_ARGUMENTS = 16, AT_RUNNER_RANK = 6 };
 
 enum at_use { AT_USE_INPUT, AT_USE_IGNORED, AT_USE_WEIGHTS, AT_USE_OUTPUT, AT_USE_UPDATED };
 
@@ -18,14 +18,34 @@ struct at_harness_argument {
     int is_given;                   /* or else its values are sent */
 };
 
+/* Code for a GPU comes as a bundle of programs. Each is a line "source|binary ID BYTES KERNEL...",
+ * a line of compiler flags, and so many bytes. It runs by a plan: these numbers, with those of a
+ * launch for each of its kernels. If there are weights, the first kernel packs them. */
+enum {
+    AT_PLAN_WORKSPACE, /* bytes; -1 if the kernels take none */
+    AT_PLAN_PACKED,
+    AT_PLAN_CONSTANTS, /* a bit for each argument that also fills a variable of its name */
+    AT_PLAN_LAUNCHES
+};
+enum { AT_LAUNCH_GRID = 0, AT_LAUNCH_BLOCK = 3, AT_LAUNCH_SHARED = 6, AT_LAUNCH_SIZES };
+enum { AT_GPU_LAUNCHES = 8, AT_PLAN_VALUES = AT_PLAN_LAUNCHES + AT_GPU_LAUNCHES * AT_LAUNCH_SIZES };
+
+/* A program whose results serve where there is no reference. */
+struct at_stand_in {
+    const char *id, *bundle;
+    size_t size;
+    int64_t plan[AT_PLAN_VALUES];
+};
+
 /* A workload, exported as `at_harness`. */
 struct at_harness {
     int count;
     struct at_harness_argument arguments[AT_RUNNER_ARGUMENTS];
     double depth; /* multiply-adds in one call of `reference` */
-    /* One of these: it gives an element of the one output, or writes all results. */
+    /* One of these: the first gives an element of the one output, and the others all results. */
     double (*reference)(const void *const *arguments, size_t index);
     void (*whole_reference)(void *const *arguments);
+    const struct at_stand_in *stand_in;
 };
 
 /* A compiled configuration, or a family of them that differ in `runtime`. */

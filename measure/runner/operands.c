@@ -13,7 +13,8 @@ enum { PLACEMENTS = 3, FEW_OUTPUTS = 256, MAX_SEEDS = 16 };
 /* Beside results in single precision, those in double get this share of the tolerance. */
 static const double double_share = 1e-6;
 
-/* A reference that is quicker than this runs twice, to show that it sets all of its outputs. */
+/* A reference that is quicker than this runs twice, to show that it sets all of its outputs. A
+ * stand-in's need not repeat to the bit. */
 static const double quick_seconds = 1;
 
 static struct {
@@ -128,7 +129,7 @@ static bool start_checkers(double tolerance) {
 
 static bool run_whole_reference(double *seconds) {
     void *arguments[AT_RUNNER_ARGUMENTS];
-    for (int pass = 0; pass < 2 && *seconds < quick_seconds; pass++) {
+    for (int pass = 0; pass < (all.harness->stand_in ? 1 : 2) && *seconds < quick_seconds; pass++) {
         if (!operands_prepare(AT_END, pass ? 0x7F : 0xFF, arguments))
             return false;
         double start = system_seconds();

@@ -10,6 +10,12 @@
 #define SYSTEM_IS_BOARD 0
 #endif
 
+#ifdef __linux__
+#define SYSTEM_HAS_GPUS 1
+#else
+#define SYSTEM_HAS_GPUS 0
+#endif
+
 /* Takes over standard input and output, so that a kernel reads nothing and prints to standard
  * error.
  */

@@ -1,0 +1,24 @@
+#ifndef AUTOTUNE_LAUNCH_CUDA
+#define AUTOTUNE_LAUNCH_CUDA
+
+struct autotune_launch {
+    const void *kernel;
+    unsigned grid[3], block[3], shared_bytes;
+};
+
+static cudaError_t autotune_run(const autotune_launch *launches, int count, void **arguments,
+                                cudaStream_t stream) {
+    cudaError_t result = cudaSuccess;
+    for (const autotune_launch *l = launches; !result && l < launches + count; l++) {
+        if (l->shared_bytes)
+            result = cudaFuncSetAttribute(l->kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                          (int)l->shared_bytes);
+        if (!result)
+            result = cudaLaunchKernel(l->kernel, dim3(l->grid[0], l->grid[1], l->grid[2]),
+                                      dim3(l->block[0], l->block[1], l->block[2]), arguments,
+                                      l->shared_bytes, stream);
+    }
+    return result;
+}
+
+#endif

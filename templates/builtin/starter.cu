@@ -1,0 +1,35 @@
+/* A transposition through shared memory. Put your own arguments, knobs and code in its place. */
+
+/* Sizes, with their defaults; --shape ROWS=500 changes one. */
+#pragma autotune shape ROWS = 1024, COLUMNS = 1024
+
+/* The arguments, in order: in, out or inout. Inputs get random values. */
+#pragma autotune in float from[ROWS][COLUMNS]
+#pragma autotune out float to[COLUMNS][ROWS]
+
+/* Knobs are constants in the code. */
+#pragma autotune knob TILE 8..64 times 2 default 32
+#pragma autotune knob DOWN 1..32 times 2 default 8
+#pragma autotune require DOWN <= TILE
+
+/* The grid counts blocks. */
+#pragma autotune launch transpose grid(ceil_div(COLUMNS, TILE), ceil_div(ROWS, TILE)) block(TILE, DOWN)
+
+/* The plain way, in C on the host. Every configuration is checked against it. */
+void reference(const float *from, float *to) {
+    for (long i = 0; i < ROWS; i++)
+        for (long j = 0; j < COLUMNS; j++)
+            to[j * ROWS + i] = from[i * COLUMNS + j];
+}
+
+__global__ void transpose(const float *from, float *to) {
+    __shared__ float tile[TILE][TILE + 1];
+    int x = threadIdx.x, top = blockIdx.y * TILE, left = blockIdx.x * TILE;
+    for (int y = threadIdx.y; y < TILE; y += DOWN)
+        if (top + y < ROWS && left + x < COLUMNS)
+            tile[y][x] = from[(top + y) * COLUMNS + left + x];
+    __syncthreads();
+    for (int y = threadIdx.y; y < TILE; y += DOWN)
+        if (left + y < COLUMNS && top + x < ROWS)
+            to[(left + y) * ROWS + top + x] = tile[x][y];
+}
