@@ -4,6 +4,7 @@ import argparse
 
 import against_tvm
 import budget
+import gpu
 import kernels
 import lab
 import large_log
@@ -26,6 +27,7 @@ BENCHMARKS = {
     "lab": lab,
     "own": own_code,
     "c": plain_c,
+    "gpu": gpu,
 }
 
 

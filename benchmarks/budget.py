@@ -31,8 +31,7 @@ class Comparison:
         self.root, self.threads = root, ["--threads", str(options.threads)]
         self.listed = ["--workloads", str(options.file.resolve())]
         self.efforts: dict[str, tuple[float, int]] = {}
-        entries = ours.autotune(root, "tasks", *self.listed)["workloads"]
-        self.workloads = [Workload(e["task"], e["workload"], e["count"]) for e in entries]
+        self.workloads = ours.listed(root, *self.listed)
 
     def tune(self, name: str, *arguments: str) -> None:
         (self.root / name).mkdir(exist_ok=True)

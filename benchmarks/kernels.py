@@ -53,8 +53,7 @@ def read_workloads(folder: Path, options: argparse.Namespace) -> list[Workload]:
     lines = [line for line in text.splitlines() if not line.startswith(unfit)]
     (folder / "list.txt").write_text("\n".join(lines))
     arguments = ["--workloads", "list.txt", "--layout", options.layout, "--dtype", options.dtype]
-    listed = ours.autotune(folder, "tasks", *arguments)["workloads"]
-    return [Workload(entry["task"], entry["workload"], entry["count"]) for entry in listed]
+    return ours.listed(folder, *arguments)
 
 
 def share_of_limit(limits: Path, workload: Workload, threads: int, ms: float) -> str:

@@ -27,8 +27,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 def read_workloads(folder: Path, text: str) -> list[Workload]:
     (folder / "list.txt").write_text(text)
-    entries = ours.autotune(folder, "tasks", "--workloads", "list.txt")["workloads"]
-    return [Workload(entry["task"], entry["workload"]) for entry in entries]
+    return ours.listed(folder, "--workloads", "list.txt")
 
 
 def compare(

@@ -15,7 +15,7 @@ import numpy as np
 
 from native import BUILD, address, build_driver
 from race import Contestant, Kernel
-from workload import Tensors, aligned
+from workload import Tensors, Workload, aligned
 
 
 def autotune(folder: Path, *arguments: str) -> Any:
@@ -29,6 +29,11 @@ def autotune(folder: Path, *arguments: str) -> Any:
     return json.loads(done.stdout)
 
 
+def listed(folder: Path, *arguments: str) -> list[Workload]:
+    entries = autotune(folder, "tasks", *arguments)["workloads"]
+    return [Workload(entry["task"], entry["workload"], entry["count"]) for entry in entries]
+
+
 def ask(folder: Path, query: str, *parameters: object) -> list[Any]:
     """The rows that a query on the log in `folder` gives."""
     with closing(sqlite3.connect(folder / "autotune.db")) as connection:
@@ -39,14 +44,11 @@ def prepare(path: Path, tensors: Tensors, _threads: int) -> Kernel:
     library, driver = ctypes.CDLL(str(path)), ctypes.CDLL(str(build_driver("repeat")))
     library.k_workspace_size.restype = ctypes.c_size_t
     workspace = aligned(np.zeros(library.k_workspace_size(), np.uint8))
-    arrays = [tensors.input, tensors.weights]
+    arrays = [*tensors.operands(), workspace]
     if tensors.workload.task != "batch_matmul":
         library.k_packed_size.restype = ctypes.c_size_t
-        arrays[1:] = [aligned(np.zeros(library.k_packed_size(), np.uint8)), tensors.bias]
+        arrays[1] = aligned(np.zeros(library.k_packed_size(), np.uint8))
         library.k_pack(address(tensors.weights), address(arrays[1]))
-    arrays += [tensors.scales, tensors.zero_points] if tensors.workload.is_quantised else []
-    arrays += [tensors.residual] if "add" in tensors.workload.epilogue else []
-    arrays += [tensors.output, workspace]
     pointers = (ctypes.c_void_p * 8)(*map(address, arrays))
     return Kernel(partial(driver.repeat, library.k, pointers), lambda: arrays[-2])
 

@@ -125,10 +125,7 @@ def run(options: argparse.Namespace) -> None:
         folder = Path(name)
         if "here" in options.parts:
             print("    tuned      nest ms, one thread")
-            listed = ours.autotune(folder, "tasks", "--workloads", str(options.file.resolve()))
-            workloads = [
-                Workload(e["task"], e["workload"], e["count"]) for e in listed["workloads"]
-            ]
+            workloads = ours.listed(folder, "--workloads", str(options.file.resolve()))
             rows = [(w.count, *compare_here(folder, w, options)) for w in workloads]
             gains = [plain / tuned for _, tuned, plain in rows]
             summed = sum(n * plain for n, _, plain in rows) / sum(n * tuned for n, tuned, _ in rows)

@@ -43,6 +43,11 @@ class Result:
     error: float
 
 
+def error_of(output: Array, expected: Array) -> float:
+    """The largest, as a share of the largest output."""
+    return float(np.abs(output.reshape(expected.shape) - expected).max() / np.abs(expected).max())
+
+
 def seconds_per_call(kernel: Kernel, calls: int) -> float:
     start = time.perf_counter()
     kernel.repeat(calls)
@@ -108,7 +113,7 @@ class Lane:
 def race(
     contestants: Sequence[Contestant], workload: Workload, threads: int, rounds: int
 ) -> dict[str, Result]:
-    """Each name's median time, and its largest error as a share of the largest output."""
+    """Each name's median time, and its error."""
     expected = Tensors(workload).expected()
     lanes: list[Lane] = []
     try:
@@ -126,7 +131,6 @@ def race(
             lane.close()
     results = {}
     for lane in sorted(running, key=lambda lane: -statistics.median(lane.times)):
-        difference = np.abs(np.asarray(lane.output, float).reshape(expected.shape) - expected)
-        error = float(difference.max() / np.abs(expected).max())
+        error = error_of(np.asarray(lane.output), expected)
         results[lane.name] = Result(statistics.median(lane.times), error)
     return results

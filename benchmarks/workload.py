@@ -1,6 +1,7 @@
 """A workload as the benchmarks see it: its tensors, and what its output should be."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -51,6 +52,13 @@ class Workload:
     @property
     def is_quantised(self) -> bool:
         return self.option("dtype", "f32") == "i8"
+
+    @property
+    def is_product(self) -> bool:
+        """Whether the input as it lies is one side of a matrix product."""
+        g = self.geometry
+        steps = max(g.kh, g.kw, g.stride_h, g.stride_w, g.groups)
+        return steps == 1 and (g.oh, g.ow) == (g.h, g.w) and not self.is_nchw
 
     @property
     def epilogue(self) -> list[str]:
@@ -144,6 +152,19 @@ class Tensors:
     def laid_out(self, nhwc: Array) -> Array:
         return aligned(nhwc.transpose(0, 3, 1, 2) if self.workload.is_nchw else nhwc)
 
+    def operands(self) -> list[Array]:
+        """Of an emitted kernel, in order, but for the workspace and with the weights unpacked."""
+        arrays = [self.input, self.weights]
+        arrays += [self.bias] if self.workload.task != "batch_matmul" else []
+        arrays += [self.scales, self.zero_points] if self.workload.is_quantised else []
+        arrays += [self.residual] if "add" in self.workload.epilogue else []
+        return [*arrays, self.output]
+
+    def bare(self) -> Array:
+        """The output without the epilogue."""
+        return self.laid_out(self.sums)
+
+    @cached_property
     def sums(self) -> Array:
         g = self.workload.geometry
         image = self.input.transpose(0, 2, 3, 1) if self.workload.is_nchw else self.input
@@ -161,7 +182,7 @@ class Tensors:
 
     def expected(self) -> Array:
         adds, bounds = "add" in self.workload.epilogue, self.workload.bounds
-        sums = self.sums() + (self.bias if "bias" in self.workload.epilogue else 0)
+        sums = self.sums + (self.bias if "bias" in self.workload.epilogue else 0)
         if not self.workload.is_quantised:
             return np.asarray(np.clip(self.laid_out(sums) + adds * self.residual, *bounds))
         scales, zeros = self.scales, self.zero_points.astype(np.float32)

@@ -8,6 +8,9 @@
 
 static gboolean read_compiler(at_destination *d, const at_destination_options *o, GError **error) {
     const char *cc = o->cc ? o->cc : at_platforms[d->setting.target.platform].cc;
+    /* Beside a GPU it builds only the reference, which any compiler can. */
+    if (!o->cc && d->setting.target.gpu.api && d->setting.target.platform == at_own_platform)
+        cc = "cc";
     if (!cc)
         return at_refuse(error, "name the compiler for this microcontroller with --cc");
     d->setting.cc = d->cc = at_words_normalize("--cc", cc, error);

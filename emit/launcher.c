@@ -126,7 +126,10 @@ static void write_launches(const writer *w, guint first, guint end) {
         for (const gint64 *three = s; three < s + AT_SHARED; three += 3)
             g_string_append_printf(w->out, ", {%d, %d, %d}", (int)three[0], (int)three[1],
                                    (int)three[2]);
-        g_string_append_printf(w->out, ", %d},\n", (int)s[AT_SHARED]);
+        g_string_append_printf(w->out, ", %d%s},\n", (int)s[AT_SHARED],
+                               !w->is_cuda   ? ""
+                               : s[AT_EARLY] ? ", true"
+                                             : ", false");
     }
     g_string_append(w->out, "    };\n");
 }

@@ -13,7 +13,8 @@ typedef struct {
 static const struct {
     const char *name;
     int first, count;
-} clauses[] = {{"grid", AT_GRID, 3}, {"block", AT_BLOCK, 3}, {"shared", AT_SHARED, 1}};
+} clauses[] = {
+    {"grid", AT_GRID, 3}, {"block", AT_BLOCK, 3}, {"shared", AT_SHARED, 1}, {"early", AT_EARLY, 1}};
 
 static void free_launch(gpointer data) {
     launch *l = data;
@@ -53,11 +54,13 @@ static gboolean add_limits(at_space *space, char *const texts[AT_SIZES], GError 
     gboolean is_fine = require(space, error, "1 <= %s <= GPU_THREADS", threads->str);
     for (int i = AT_GRID + 1; is_fine && i < AT_BLOCK && texts[i]; i++)
         is_fine = require(space, error, "!IS_CUDA || (%s) <= 65535", texts[i]);
-    return is_fine && (!texts[AT_SHARED] ||
-                       require(space, error, "(%s) <= GPU_SHARED_BYTES", texts[AT_SHARED]));
+    return is_fine &&
+           (!texts[AT_SHARED] ||
+            require(space, error, "(%s) <= GPU_SHARED_BYTES", texts[AT_SHARED])) &&
+           (!texts[AT_EARLY] || require(space, error, "!(%s) || GPU_ARCH >= 90", texts[AT_EARLY]));
 }
 
-/* `KERNEL grid(X, Y, Z) block(X, Y, Z) [shared(BYTES)]` */
+/* `KERNEL grid(X, Y, Z) block(X, Y, Z) [shared(BYTES)] [early(EXPR)]` */
 gboolean at_space_add_launch(at_space *space, const char *text, GError **error) {
     at_token name = at_token_next(&text);
     if (name.kind != AT_TOKEN_NAME)
@@ -73,10 +76,11 @@ gboolean at_space_add_launch(at_space *space, const char *text, GError **error) 
     char *texts[AT_SIZES] = {0};
     gboolean is_read = TRUE;
     for (guint c = 0; is_read && c < G_N_ELEMENTS(clauses); c++)
-        if (clauses[c].first != AT_SHARED || at_token_peek(text).kind != AT_TOKEN_END)
-            is_read = at_token_expect(&text, clauses[c].name, error) &&
-                      read_sizes(&text, space->scope, clauses[c].first, clauses[c].count, l, texts,
+        if (at_token_accept(&text, clauses[c].name))
+            is_read = read_sizes(&text, space->scope, clauses[c].first, clauses[c].count, l, texts,
                                  error);
+        else if (clauses[c].first < AT_SHARED)
+            is_read = at_token_expect(&text, clauses[c].name, error);
     is_read = is_read && at_token_expect_end(text, error) && add_limits(space, texts, error);
     for (int i = 0; i < AT_SIZES; i++)
         g_free(texts[i]);
@@ -102,11 +106,11 @@ static gboolean read_bytes(const at_space *space, const at_frame *frame, const c
 static gboolean add_launch(const launch *l, const at_frame *frame, at_plan *plan, GError **error) {
     gint64 *sizes = plan->sizes[plan->count];
     for (int i = 0; i < AT_SIZES; i++) {
-        at_value value = at_integer(i != AT_SHARED);
+        at_value value = at_integer(i < AT_SHARED);
         if ((l->sizes[i] && !at_expr_eval(l->sizes[i], frame->slots, &value)) ||
-            !take_whole(value, i >= AT_BLOCK && i != AT_SHARED, G_MAXINT32, &sizes[i]))
+            !take_whole(value, i >= AT_BLOCK && i < AT_SHARED, G_MAXINT32, &sizes[i]))
             return at_refuse(error, "the %s of %s needs whole numbers below 2^31",
-                             clauses[i / 3].name, l->kernel);
+                             clauses[i / 3 + (i == AT_EARLY)].name, l->kernel);
     }
     if (sizes[AT_GRID] && sizes[AT_GRID + 1] && sizes[AT_GRID + 2])
         plan->kernels[plan->count++] = l->kernel;

@@ -6,8 +6,9 @@
 
 enum { AT_MAX_LAUNCHES = 8 };
 
-/* Three of the grid in blocks, three of a block in threads, and the bytes of shared memory. */
-enum { AT_GRID = 0, AT_BLOCK = 3, AT_SHARED = 6, AT_SIZES };
+/* Three of the grid in blocks, three of a block in threads, the bytes of shared memory, and whether
+ * the kernel may start before the one ahead of it has ended. */
+enum { AT_GRID = 0, AT_BLOCK = 3, AT_SHARED = 6, AT_EARLY, AT_SIZES };
 
 /* Takes the text that follows the keyword. What the target cannot launch becomes a constraint. */
 gboolean at_space_add_launch(at_space *space, const char *text, GError **error);

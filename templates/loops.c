@@ -125,7 +125,7 @@ static char *copy_line(const char *text, const counter *counters, guint loops, g
     gboolean is_member = FALSE;
     for (at_token token; (token = at_token_read(&text)).kind != AT_TOKEN_END;) {
         gint64 rest = copy, value = -1;
-        for (guint i = loops; i-- > 0; rest /= counters[i].count)
+        for (guint i = loops; i-- > 0 && counters[i].count; rest /= counters[i].count)
             if (!is_member && at_token_is(token, counters[i].variable))
                 value = rest % counters[i].count;
         if (value >= 0)

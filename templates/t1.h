@@ -6,7 +6,7 @@
 json_t *at_t1_load(const char *path, GError **error);
 
 /* Adds the file's parameters to the space as knobs, and its conditions as constraints. */
-gboolean at_t1_add_knobs(const json_t *t1, at_space *space, GError **error);
+gboolean at_t1_add_knobs(const json_t *json, at_space *space, GError **error);
 
 /* Both of those. */
 gboolean at_t1_read(const char *path, at_space *space, GError **error);

@@ -115,6 +115,17 @@ gboolean lacks(const char *needs) {
     return FALSE;
 }
 
+gboolean lacks_gpu(const char *target) {
+    const outcome *run = shell("autotune --task dense --shape m=1,n=1,k=1 --trials 1 --db gpu.db "
+                               "--target %s; status=$?; rm -f gpu.db*; exit $status",
+                               target);
+    if (!strstr(run->err, "cannot be used") ||
+        (g_getenv("SUITE_HAS_ALL") && strcmp(target, "opencl") == 0))
+        return !expect_success(run);
+    g_test_skip(format("needs a device for %s", target));
+    return TRUE;
+}
+
 gint64 query_integer(const char *sql) {
     return g_ascii_strtoll(query(sql), NULL, 10);
 }

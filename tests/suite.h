@@ -48,6 +48,10 @@ const outcome *expect_success(const outcome *result);
  * $SUITE_HAS_ALL, that is a failure. */
 gboolean lacks(const char *needs);
 
+/* Skips the test unless `target`, cuda or opencl, has a device here. With $SUITE_HAS_ALL, opencl
+ * must have one. */
+gboolean lacks_gpu(const char *target);
+
 #define NEEDS_ARM "qemu-aarch64 ld.lld /usr/aarch64-linux-gnu/lib/crt1.o"
 #define NEEDS_RISCV "qemu-riscv64 riscv64-linux-gnu-ld /usr/riscv64-linux-gnu/lib/crt1.o"
 #define NEEDS_BOARD "qemu-system-arm arm-none-eabi-gcc /usr/include/newlib/stdio.h"

@@ -32,7 +32,8 @@ static void expect_diagnosis(const char *options, const char *cause, const char 
 }
 
 TEST(doctor, a_sound_machine_passes_and_is_left_as_it_was) {
-    const json_t *report = succeed("autotune doctor --threads 2 --json")->json;
+    const json_t *report =
+        succeed("autotune doctor --target llvm --target c --threads 2 --json")->json;
     g_assert_cmpstr(statuses(report, "log"), ==, "ok ");
     g_assert_cmpstr(statuses(report, "kernel"), ==, "ok ok ");
     g_assert_cmpstr(statuses(report, "openmp"), ==, "ok ok ");

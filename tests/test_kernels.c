@@ -25,20 +25,23 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(test_station, close_station)
 static test_station open_station(const char *launcher, const char *target, const char *cc,
                                  int threads) {
     g_autoptr(GError) error = NULL;
+    at_gpu_api api = at_gpu_api_of(target);
     gboolean is_board = g_strcmp0(launcher, "mps2-an386") == 0;
-    at_site *site = at_local_site_open(&(at_local_options){build_path("autotune-runner"),
-                                                           is_board ? NULL : launcher,
-                                                           .board = is_board ? launcher : NULL},
-                                       &error);
+    at_site *site = at_local_site_open(
+        &(at_local_options){build_path("autotune-runner"), is_board ? NULL : launcher,
+                            .board = is_board ? launcher : NULL, .gpu_apis = (1U << api) & ~1U},
+        &error);
     g_assert_no_error(error);
     at_station_options options = {site,
                                   target,
                                   {.threads = threads,
                                    .cc = cc,
-                                   .cflags = *target == 'c'
+                                   .cflags = api ? ""
+                                             : *target == 'c'
                                                  ? "-std=c99 -pedantic -Wall -Wextra -Werror"
                                                  : "-Wall -Wextra -Werror",
-                                   .tolerance = 1e-4}};
+                                   .tolerance = 1e-4},
+                                  .own_runner = build_path("autotune-runner")};
     at_station *station = at_station_open(&options, &error);
     g_assert_no_error(error);
     return (test_station){site, station};
@@ -51,9 +54,13 @@ static void expect_right(const at_workload *workload, const at_trial *trial) {
                 trial->config->space->name, knobs, trial->message, trial->error);
 }
 
-/* For each template, one random build with several settings, and one as it would be emitted. */
+/* For each template, one random build with several settings, and one as it would be emitted.
+ * On a GPU each setting is a build, so there are as many as the cores have time for. */
 static void check_workload(at_station *station, const at_workload_spec *spec, GRand *rand,
                            GHashTable *covered) {
+    gboolean is_gpu = station->setting.target.gpu.api != AT_NO_GPU;
+    if (is_gpu && spec->dtype)
+        return;
     g_autoptr(at_workload) workload = at_workload_new(spec, NULL);
     g_autoptr(GError) error = NULL;
     g_autoptr(at_problem) problem = at_problem_new(workload, &station->setting, &error);
@@ -65,10 +72,10 @@ static void check_workload(at_station *station, const at_workload_spec *spec, GR
         const at_space *space = g_ptr_array_index(problem->spaces, s);
         g_hash_table_add(covered, (gpointer)g_intern_string(space->name));
         g_autoptr(at_config) build = at_space_sample(space, rand);
-        for (int i = 0; i < 6; i++) {
+        for (int i = 0; i < (is_gpu ? station->options.parallel / 2 : 6); i++) {
             g_autoptr(at_config) config = at_space_sample(space, rand);
             for (guint k = 0; k < space->knobs->len; k++)
-                if (!i || !at_space_knob(space, k)->runtime)
+                if (!is_gpu && (!i || !at_space_knob(space, k)->runtime))
                     config->choices[k] = build->choices[k];
             evaluator->submit(evaluator, at_trial_new(at_config_repair(config)));
             pending++;
@@ -145,7 +152,8 @@ static void check_random(const char *launcher, const char *target, const char *c
             !at_is_bare_metal(s.site->cpu.platform))
             check_workload(s.station, &spec, rand, covered);
     }
-    g_assert_cmpint(g_hash_table_size(covered), >=, 2);
+    g_assert_cmpint(g_hash_table_size(covered), >=,
+                    s.station->setting.target.gpu.cpu_lanes ? 1 : 2);
 }
 
 static void check_awkward(const char *target, const char *cc, int threads) {
@@ -179,7 +187,9 @@ static void check_awkward(const char *target, const char *cc, int threads) {
         for (guint i = 0; i < templates->len; i++) {
             const at_template *template = g_ptr_array_index(templates, i);
             g_assert_cmpint(g_hash_table_contains(covered, g_intern_string(template->name)), ==,
-                            at_template_is_plain(template) == s.station->setting.target.is_plain_c);
+                            at_template_suits(template, &s.station->setting.target) &&
+                                at_template_is_plain(template) ==
+                                    s.station->setting.target.is_plain_c);
         }
     }
 }
@@ -232,4 +242,25 @@ TEST(kernels, neon_under_qemu) {
     const char *launcher = "qemu-aarch64 -cpu cortex-a76 -L /usr/aarch64-linux-gnu";
     check_random(launcher, "llvm -mtriple=aarch64-linux-gnu -mattr=+neon", cc, 1, 4, 4);
     check_random(launcher, "llvm -mcpu=cortex-a76", cc, 1, 5, 3);
+}
+
+TEST(kernels, awkward_shapes_on_cuda) {
+    if (!lacks_gpu("cuda"))
+        check_awkward("cuda", "cc", 1);
+}
+
+TEST(kernels, random_shapes_on_cuda) {
+    if (!lacks_gpu("cuda"))
+        check_random(NULL, "cuda", "cc", 1, 9, 20);
+}
+
+/* A CPU runs the kernels for a GPU too, if it is told that it is one. */
+TEST(kernels, awkward_shapes_on_opencl) {
+    if (!lacks_gpu("opencl"))
+        check_awkward("opencl -cpu_lanes=0", "cc", 1);
+}
+
+TEST(kernels, random_shapes_on_opencl) {
+    if (!lacks_gpu("opencl"))
+        check_random(NULL, "opencl", "cc", 1, 10, 12);
 }

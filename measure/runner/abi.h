@@ -27,7 +27,13 @@ enum {
     AT_PLAN_CONSTANTS, /* a bit for each argument that also fills a variable of its name */
     AT_PLAN_LAUNCHES
 };
-enum { AT_LAUNCH_GRID = 0, AT_LAUNCH_BLOCK = 3, AT_LAUNCH_SHARED = 6, AT_LAUNCH_SIZES };
+enum {
+    AT_LAUNCH_GRID,
+    AT_LAUNCH_BLOCK = 3,
+    AT_LAUNCH_SHARED = 6,
+    AT_LAUNCH_EARLY,
+    AT_LAUNCH_SIZES
+};
 enum { AT_GPU_LAUNCHES = 8, AT_PLAN_VALUES = AT_PLAN_LAUNCHES + AT_GPU_LAUNCHES * AT_LAUNCH_SIZES };
 
 /* A program whose results serve where there is no reference. */

@@ -20,7 +20,7 @@
 #pragma autotune let PACKED_BYTES = 4 * KH * KW * VECTORS * LANES
 #pragma autotune let WORKSPACE_BYTES = 0
 #pragma autotune launch pack grid(KH * KW * VECTORS) block(1)
-#pragma autotune launch convolve grid(BLOCKS) block(BLOCK_THREADS)
+#pragma autotune launch convolve grid(BLOCKS) block(BLOCK_THREADS) early(EARLY)
 
 #pragma autotune let UNROLLS = KW <= 11
 #pragma autotune feature LOADS = KH * (KW + (UNROLLS ? min(PIXELS * KW, (PIXELS - 1) * STRIDE_W + (KW - 1) * DILATION_W + 1) : PIXELS * KW))
@@ -53,6 +53,7 @@ DEVICE vector input_at(GLOBAL const float *row, int x, int count) {
 
 KERNEL void __launch_bounds__(BLOCK_THREADS) convolve(OPERANDS) {
     const int job = BLOCK_X * BLOCK_THREADS + THREAD_X;
+    await_operands();
     if (job >= JOBS)
         return;
     const int stretch = NCHW ? job % (OH * STRETCHES) : job / VECTORS % (OH * STRETCHES);

@@ -21,8 +21,8 @@
 #pragma autotune let BLOCKS = SETS * PANELS * STRIPS
 #pragma autotune let PACKING_BLOCKS = ceil_div(PANEL_FLOATS / LANES, PACKING_THREADS)
 #pragma autotune launch pack grid(BATCHED ? 0 : PACKING_BLOCKS) block(PACKING_THREADS)
-#pragma autotune launch transpose grid(BATCHED ? PACKING_BLOCKS : 0) block(PACKING_THREADS)
-#pragma autotune launch multiply grid(BLOCKS) block(BLOCK_THREADS)
+#pragma autotune launch transpose grid(BATCHED ? PACKING_BLOCKS : 0) block(PACKING_THREADS) early(EARLY)
+#pragma autotune launch multiply grid(BLOCKS) block(BLOCK_THREADS) early(EARLY)
 
 #if GPU_CPU_LANES
 #pragma autotune require 4 * LANES > min(GPU_CPU_LANES * 2, COLUMNS)
@@ -43,6 +43,7 @@
 
 #if BATCHED
 KERNEL void __launch_bounds__(PACKING_THREADS) transpose(OPERANDS) {
+    await_operands();
     pack_vector(weights, workspace, DEPTH);
 }
 #else
@@ -94,6 +95,7 @@ KERNEL void __launch_bounds__(BLOCK_THREADS) multiply(OPERANDS) {
         for (int v = 0; v < TILE_VECTORS; v++)
             sums[i][v] = splat(0);
     }
+    await_operands();
 #pragma unroll 1
     for (int tap = 0; tap < KH * KW; tap++) {
         int indices[TILE_ROWS];
@@ -118,6 +120,7 @@ KERNEL void __launch_bounds__(BLOCK_THREADS) multiply(OPERANDS) {
         int below = item / TILE_VECTORS * THREADS_DOWN,
             beside = item % TILE_VECTORS * THREADS_ACROSS;
         vector sum = splat(0);
+#pragma unroll
         for (int s = 0; s < SLICES; s++)
             sum = add(sum, parts[s][down + below][across + beside]);
         put_sum(e, j.set, first_row + below, first_column + beside * LANES, sum);

@@ -26,8 +26,26 @@ typedef struct {
 #define ENDLESS INFINITY
 #endif
 
+/* From sm_90 on, a kernel can be set up while the one ahead of it runs, and then wait for it. With
+ * 2, it lets the next one do so from its own start, and not only as its blocks end. */
+#pragma autotune knob EARLY 0..(GPU_ARCH >= 90 ? 2 : 0) default GPU_ARCH >= 90
+
+#if EARLY
+/* The compiler may move a load through a restricted pointer ahead of the wait. */
+#define READ(name) const float *name
+#define WRITTEN(name) float *name
+#else
 #define READ(name) GLOBAL const float *__restrict__ name
 #define WRITTEN(name) GLOBAL float *__restrict__ name
+#endif
+
+DEVICE void await_operands(void) {
+#if EARLY && __CUDA_ARCH__ >= 900
+    if (EARLY == 2)
+        asm volatile("griddepcontrol.launch_dependents;");
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
 
 /* Of batch_matmul, `input` is a, and `weights` is b as it was given. */
 #if BATCHED

@@ -41,8 +41,8 @@
 #pragma autotune let BLOCKS = SPLITS * SETS * PANELS * STRIPS
 #pragma autotune require PANEL_FLOATS < 2 ** 31 - 1024 && WORKSPACE_BYTES < 2 ** 31 && (SPLITS == 1 || BLOCKS <= 32 * GPU_UNITS)
 #pragma autotune launch pack grid(ceil_div(PANEL_FLOATS / LANES, PACKING_THREADS)) block(PACKING_THREADS)
-#pragma autotune launch multiply grid(BLOCKS) block(BLOCK_THREADS)
-#pragma autotune launch finish grid(SPLITS > 1 ? ceil_div(SPLIT_FLOATS / LANES, PACKING_THREADS) : 0) block(PACKING_THREADS)
+#pragma autotune launch multiply grid(BLOCKS) block(BLOCK_THREADS) early(EARLY)
+#pragma autotune launch finish grid(SPLITS > 1 ? ceil_div(SPLIT_FLOATS / LANES, PACKING_THREADS) : 0) block(PACKING_THREADS) early(EARLY)
 
 #pragma autotune let REGISTERS = 24 + TILE_SUMS + TILE_ROWS + TILE_VECTORS * LANES + A_LOADS * (A_RUN + 2) + B_LOADS * B_RUN
 #pragma autotune let STEP_ISSUES = max(TILE_SUMS + TILE_ROWS / CLUSTER + TILE_VECTORS, 4 * (TILE_ROWS / CLUSTER + TILE_VECTORS) + TILE_ROWS + TILE_VECTORS * LANES)
@@ -173,6 +173,7 @@ KERNEL void __launch_bounds__(BLOCK_THREADS) multiply(OPERANDS) {
         sums[i / TILE_VECTORS][i % TILE_VECTORS] = splat(0);
 
     cargo next;
+    await_operands();
     fetch_chunk(input, weights, j, corners, first, &next);
 #pragma unroll 1
     for (int done = 0; done < count; done++) {
@@ -204,6 +205,7 @@ KERNEL void __launch_bounds__(BLOCK_THREADS) multiply(OPERANDS) {
 
 KERNEL void __launch_bounds__(PACKING_THREADS) finish(OPERANDS) {
     const int place = (BLOCK_X * PACKING_THREADS + THREAD_X) * LANES;
+    await_operands();
     if (place >= SPLIT_FLOATS)
         return;
     vector sum = splat(0);

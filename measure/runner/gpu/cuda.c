@@ -1,4 +1,6 @@
-/* CUDA's driver API. All work goes to the default stream, and so runs in order. */
+/* CUDA's driver API. Launches are gathered into a graph between two events, because a small kernel
+ * takes less time than the host needs to launch it. Their stream keeps order with the default one,
+ * which does the copying. */
 #include "measure/runner/gpu/cuda_api.h"
 #include "measure/runner/gpu/driver.h"
 #include "measure/runner/gpu/support.h"
@@ -12,12 +14,13 @@ static struct { CUDA_CALLS(GPU_POINTER) } cuda;
 
 static struct {
     int device, version;
-    void *start, *end;
+    void *stream, *start, *end;
     bool is_timing;
 } now;
 
-static const char remedy[] = "install NVIDIA's driver (on Debian: apt install nvidia-driver "
-                             "libcuda1), or give a container the GPU with --gpus all";
+static const char remedy[] =
+    "install NVIDIA's driver, 520 or later (on Debian: apt install nvidia-driver "
+    "libcuda1), or give a container the GPU with --gpus all";
 
 static const char *name_of(int result) {
     const char *name = NULL;
@@ -74,6 +77,7 @@ static void open_device(const char *choice, gpu_device *d) {
     void *context = NULL;
     CALL(cuDevicePrimaryCtxRetain, &context, now.device);
     CALL(cuCtxSetCurrent, context);
+    CALL(cuStreamCreate, &now.stream, 0);
     CALL(cuEventCreate, &now.start, 0);
     CALL(cuEventCreate, &now.end, 0);
     int usual = device_attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK),
@@ -157,18 +161,34 @@ static void launch(const gpu_kernel *kernel, const int64_t sizes[AT_LAUNCH_SIZES
     if (sizes[AT_LAUNCH_SHARED])
         CALL(cuFuncSetAttribute, kernel->handle, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
              (int)sizes[AT_LAUNCH_SHARED]);
-    if (!now.is_timing)
-        CALL(cuEventRecord, now.start, NULL);
+    bool is_first = !now.is_timing;
+    if (is_first) {
+        CALL(cuStreamBeginCapture_v2, now.stream, CU_STREAM_CAPTURE_MODE_RELAXED);
+        CALL(cuEventRecordWithFlags, now.start, now.stream, CU_EVENT_RECORD_EXTERNAL);
+    }
     now.is_timing = true;
-    CALL(cuLaunchKernel, kernel->handle, grid[0], grid[1], grid[2], block[0], block[1], block[2],
-         sizes[AT_LAUNCH_SHARED], NULL, (void **)arguments->values, NULL);
+    cuda_attribute early = {CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, .value = 1};
+    const cuda_launch how = {{grid[0], grid[1], grid[2]},
+                             {block[0], block[1], block[2]},
+                             sizes[AT_LAUNCH_SHARED],
+                             now.stream,
+                             &early,
+                             sizes[AT_LAUNCH_EARLY] && !is_first};
+    CALL(cuLaunchKernelEx, &how, kernel->handle, (void **)arguments->values, NULL);
 }
 
 static double finish(void) {
     float milliseconds = 0;
+    void *graph = NULL, *runnable = NULL;
     now.is_timing = false;
-    CALL(cuEventRecord, now.end, NULL);
-    CALL(cuEventSynchronize, now.end);
+    CALL(cuEventRecordWithFlags, now.end, now.stream, CU_EVENT_RECORD_EXTERNAL);
+    CALL(cuStreamEndCapture, now.stream, &graph);
+    CALL(cuGraphInstantiateWithFlags, &runnable, graph, 0);
+    CALL(cuGraphUpload, runnable, now.stream);
+    CALL(cuGraphLaunch, runnable, now.stream);
+    CALL(cuStreamSynchronize, now.stream);
+    CALL(cuGraphExecDestroy, runnable);
+    CALL(cuGraphDestroy, graph);
     CALL(cuEventElapsedTime, &milliseconds, now.start, now.end);
     return milliseconds;
 }

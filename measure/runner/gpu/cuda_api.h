@@ -5,6 +5,22 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* CUlaunchAttribute, for one whose value is an int. */
+typedef struct {
+    int id;
+    char before[4];
+    int value;
+    char after[60];
+} __attribute__((aligned(8))) cuda_attribute;
+
+/* CUlaunchConfig */
+typedef struct {
+    unsigned grid[3], block[3], shared_bytes;
+    void *stream;
+    cuda_attribute *attributes;
+    unsigned attribute_count;
+} cuda_launch;
+
 #define CUDA_CALLS(X)                                                                              \
     X(int, cuInit, unsigned)                                                                       \
     X(int, cuGetErrorName, int, const char **)                                                     \
@@ -25,11 +41,18 @@
     X(int, cuMemsetD8_v2, uint64_t, unsigned char, size_t)                                         \
     X(int, cuMemcpyHtoD_v2, uint64_t, const void *, size_t)                                        \
     X(int, cuMemcpyDtoH_v2, void *, uint64_t, size_t)                                              \
-    X(int, cuLaunchKernel, void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,     \
-      unsigned, void *, void **, void **)                                                          \
+    X(int, cuLaunchKernelEx, const cuda_launch *, void *, void **, void **)                        \
+    X(int, cuStreamCreate, void **, unsigned)                                                      \
+    X(int, cuStreamSynchronize, void *)                                                            \
+    X(int, cuStreamBeginCapture_v2, void *, int)                                                   \
+    X(int, cuStreamEndCapture, void *, void **)                                                    \
+    X(int, cuGraphInstantiateWithFlags, void **, void *, unsigned long long)                       \
+    X(int, cuGraphUpload, void *, void *)                                                          \
+    X(int, cuGraphLaunch, void *, void *)                                                          \
+    X(int, cuGraphExecDestroy, void *)                                                             \
+    X(int, cuGraphDestroy, void *)                                                                 \
     X(int, cuEventCreate, void **, unsigned)                                                       \
-    X(int, cuEventRecord, void *, void *)                                                          \
-    X(int, cuEventSynchronize, void *)                                                             \
+    X(int, cuEventRecordWithFlags, void *, void *, unsigned)                                       \
     X(int, cuEventElapsedTime, float *, void *, void *)
 
 #define CUDA_CONSTANTS(X)                                                                          \
@@ -46,6 +69,9 @@
     X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)                                            \
     X(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, 8)                                          \
     X(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, 97)                                   \
+    X(CU_EVENT_RECORD_EXTERNAL, 1)                                                                 \
+    X(CU_STREAM_CAPTURE_MODE_RELAXED, 2)                                                           \
+    X(CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, 6)                                    \
     X(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 0)                                                  \
     X(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, 1)                                                      \
     X(CU_FUNC_ATTRIBUTE_NUM_REGS, 4)                                                               \

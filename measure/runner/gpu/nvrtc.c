@@ -52,7 +52,7 @@ static void open_nvrtc(void) {
     gpu_open_library(
         &(gpu_library){named && *named ? (const char *[]){named, NULL} : usual,
                        (const char *[]){in_home, "/usr/local/cuda/lib64", NULL},
-                       "install the CUDA toolkit, 11.2 or later (on Debian: apt install "
+                       "install the CUDA toolkit, 11.8 or later (on Debian: apt install "
                        "nvidia-cuda-toolkit), and set CUDA_HOME, or AUTOTUNE_NVRTC to the file",
                        (const char *[]){NVRTC_CALLS(GPU_NAME) NULL}},
         &nvrtc);

@@ -19,7 +19,8 @@ static void choose_driver(const char *api) {
     char cores[16];
     (void)snprintf(cores, sizeof cores, "%d", system_cores());
     setenv("CUDA_CACHE_DISABLE", "1", 1);
-    setenv("POCL_CACHE_DIR", getenv("TMPDIR") ? getenv("TMPDIR") : ".", 1);
+    const char *scratch = getenv("TMPDIR");
+    setenv("POCL_CACHE_DIR", scratch ? scratch : ".", 1);
     setenv("POCL_MAX_PTHREAD_COUNT", cores, 0);
     gpu = strcmp(api, gpu_cuda.name) == 0 ? &gpu_cuda : &gpu_opencl;
 }

@@ -66,7 +66,7 @@ static void *find_library(const gpu_library *library) {
     }
     if (handle)
         return handle;
-    if (strchr(*library->files, '/'))
+    if (strchr(files, '/'))
         gpu_fail("load_error", "there is no %s; %s", files, library->remedy);
     for (const char *const *folder = library->folders; *folder; folder++)
         append(places, ", ", *folder);
