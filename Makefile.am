@@ -136,7 +136,8 @@ embedded_files = \
 	templates/builtin/channelwise.c templates/builtin/conv.h templates/builtin/conv_f32.h \
 	templates/builtin/conv_i8.h templates/builtin/direct.c templates/builtin/dots.c \
 	templates/builtin/gpu.h templates/builtin/gpu_depthwise.c templates/builtin/gpu_direct.c \
-	templates/builtin/gpu_estimate.h \
+	templates/builtin/gpu_chunks.h templates/builtin/gpu_estimate.h templates/builtin/gpu_implicit.h \
+	templates/builtin/gpu_winograd.c \
 	templates/builtin/gpu_operands.h templates/builtin/gpu_product.h templates/builtin/gpu_tiled.c \
 	templates/builtin/gpu_vector.h templates/builtin/launch_cuda.h templates/builtin/launch_opencl.h \
 	templates/builtin/starter.cl templates/builtin/starter.cu \

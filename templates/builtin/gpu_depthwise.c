@@ -33,6 +33,7 @@
 #pragma autotune let SHARED_BYTES = 0
 #pragma autotune let FLOATS_MOVED = BLOCK_THREADS * LANES * (PIXELS + LOADS / 2)
 #pragma autotune let LAUNCHES = 1
+#pragma autotune let OTHER_FLOATS = 0
 #include "gpu_estimate.h"
 #endif
 
@@ -87,5 +88,6 @@ KERNEL void __launch_bounds__(BLOCK_THREADS) convolve(OPERANDS) {
 #pragma unroll
     for (int i = 0; i < PIXELS; i++)
         if (OW % PIXELS == 0 || x + i < OW)
-            put(e, (image * OH + y) * OW + x + i, channel, CO - channel, sums[i]);
+            put(e, (image * OH + y) * OW + x + i, channel, WHOLE_VECTORS ? LANES : CO - channel,
+                sums[i]);
 }

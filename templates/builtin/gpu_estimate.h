@@ -1,6 +1,7 @@
 /* A rough count of a GPU's cycles, from NVIDIA's published sizes. Before including this, a template
  * declares BLOCKS and BLOCK_THREADS; for one thread its REGISTERS, the ISSUES of its instructions
- * and its WAITS for memory; for a block its SHARED_BYTES and the FLOATS_MOVED; and its LAUNCHES. */
+ * and its WAITS for memory; for a block its SHARED_BYTES and the FLOATS_MOVED; its LAUNCHES, and
+ * the OTHER_FLOATS that its other kernels move. */
 #pragma once
 
 #pragma autotune let WARPS = ceil_div(BLOCK_THREADS, 32)
@@ -10,4 +11,4 @@
 #pragma autotune let WAVES = max(1, 1.0 * BLOCKS_A_UNIT * WARPS / ACTIVE_WARPS)
 #pragma autotune let WORK_CYCLES = 1.0 * BLOCKS_A_UNIT * WARPS * ISSUES / min(4, ACTIVE_WARPS) * (RESIDENT ? 1 : 4)
 #pragma autotune let MEMORY_CYCLES = max(400.0 * WAVES * WAITS, BLOCKS_A_UNIT * FLOATS_MOVED / 6.0)
-#pragma autotune estimate 3000 * LAUNCHES + max(WORK_CYCLES, MEMORY_CYCLES) + min(WORK_CYCLES, MEMORY_CYCLES) / 4
+#pragma autotune estimate 3000 * LAUNCHES + OTHER_FLOATS / (4.0 * GPU_UNITS) + max(WORK_CYCLES, MEMORY_CYCLES) + min(WORK_CYCLES, MEMORY_CYCLES) / 4

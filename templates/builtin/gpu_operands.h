@@ -17,7 +17,7 @@
 
 typedef struct {
     GLOBAL const float *bias, *residual;
-    GLOBAL float *output;
+    GLOBAL float *output, *workspace;
 } ending;
 
 #if IS_CUDA
@@ -51,16 +51,16 @@ DEVICE void await_operands(void) {
 #if BATCHED
 #define OPERANDS READ(input), READ(weights), WRITTEN(output), WRITTEN(workspace)
 #define ENDING                                                                                     \
-    { 0, 0, output }
+    { 0, 0, output, workspace }
 #elif WITH_ADD
 #define OPERANDS                                                                                   \
     READ(input), READ(weights), READ(bias), READ(residual), WRITTEN(output), WRITTEN(workspace)
 #define ENDING                                                                                     \
-    { bias, residual, output }
+    { bias, residual, output, workspace }
 #else
 #define OPERANDS READ(input), READ(weights), READ(bias), WRITTEN(output), WRITTEN(workspace)
 #define ENDING                                                                                     \
-    { bias, 0, output }
+    { bias, 0, output, workspace }
 #endif
 
 DEVICE int is_inside(int y, int x) {
@@ -74,7 +74,6 @@ DEVICE void put(ending e, int pixel, int channel, int count, vector sum) {
 #else
     int index = pixel * CO + channel;
 #endif
-    count = WHOLE_VECTORS ? LANES : count;
 #if WITH_BIAS
     sum = add(sum, gather(e.bias + channel, 1, count, WHOLE_VECTORS));
 #endif

@@ -42,7 +42,8 @@ typedef struct {
 
 INLINE place patch_place(uint32_t patch) {
     uint32_t row = patch / PATCHES_W % PATCHES_H, column = patch % PATCHES_W;
-    return (place){patch / (PATCHES_H * PATCHES_W),
-                   (idx)row / GAP_H * GAP_H * PATCH_H + row % GAP_H,
-                   (idx)column / GAP_W * GAP_W * PATCH_W + column % GAP_W};
+    place first = {(idx)(patch / (PATCHES_H * PATCHES_W)),
+                   (idx)(row / GAP_H) * GAP_H * PATCH_H + (idx)(row % GAP_H),
+                   (idx)(column / GAP_W) * GAP_W * PATCH_W + (idx)(column % GAP_W)};
+    return first;
 }

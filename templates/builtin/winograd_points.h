@@ -24,24 +24,27 @@ static const float pair_points[MAX_SIZE + 1][MAX_SIZE / 2] = {
 #pragma autotune let MOST_POINTS = 9
 
 /* For each size, the multiples of 1/8 that amplify rounding errors least. */
-static const float pair_points[MAX_SIZE + 1][MAX_SIZE / 2] = {
-    [3] = {1},
-    [4] = {1},
-    [5] = {0.375F, 1.25F},
-    [6] = {0.75F, 1.375F},
-    [7] = {0.25F, 0.875F, 1.75F},
-    [8] = {0.5F, 1, 2},
-    [9] = {0.25F, 0.75F, 1.125F, 1.875F},
+TABLE float pair_points[MAX_SIZE + 1][MAX_SIZE / 2] = {
+    {0},
+    {0},
+    {0},
+    {1},
+    {1},
+    {0.375F, 1.25F},
+    {0.75F, 1.375F},
+    {0.25F, 0.875F, 1.75F},
+    {0.5F, 1, 2},
+    {0.25F, 0.75F, 1.125F, 1.875F},
 };
 #endif
 
-INLINE double finite_point(int size, int index) {
+INLINE precise finite_point(int size, int index) {
     return index / 2 == (size - 1) / 2 ? 0 : (1 - index % 2 * 2) * pair_points[size][index / 2];
 }
 
 /* M' at a point; 1 at infinity. */
-INLINE double slope(int size, int index) {
-    double product = 1;
+INLINE precise slope(int size, int index) {
+    precise product = 1;
 #if INT8
     UNROLL
 #endif
@@ -57,9 +60,9 @@ NOINLINE void derive_filter_matrix(float matrix[][MAX_SIZE], int size, int taps)
         matrix[size - 1][k] = k == taps - 1 ? 1 : 0;
     for (int i = 0; i < size - 1; i++) {
 #if INT8
-        double entry = slope(size, i) < 0 ? -1 : 1;
+        precise entry = slope(size, i) < 0 ? -1 : 1;
 #else
-        double entry = 1 / slope(size, i);
+        precise entry = 1 / slope(size, i);
 #endif
         for (int k = 0; k < taps; k++) {
             matrix[i][k] = (float)entry;

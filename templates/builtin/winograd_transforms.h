@@ -1,12 +1,11 @@
-/* The transforms of winograd_points.h, in place on vectors of channels. They are meant for constant
- * sizes. M(x) is x or 1 times the product of (x^2 - a^2), so the two points of a pair share their
- * even and odd halves.
+/* The transforms of winograd_points.h, in place on a template's `vec` of channels. They are meant
+ * for constant sizes. M(x) is x or 1 times the product of (x^2 - a^2), so the two points of a pair
+ * share their even and odd halves.
  *
  * Whole numbers cannot be divided by M'(p). Their products are instead multiplied by a scale over
  * |M'(p)|, modulo 2^32. The scale's odd factor has an inverse there, and the rest is a shift. */
 #pragma once
 
-#include "conv.h"
 #include "winograd_points.h"
 
 #if INT8
@@ -20,9 +19,12 @@ typedef float factor;
 /* What the products at a point are multiplied by. The last pair's slope is a multiple of all, and
  * is the scale. */
 INLINE factor point_weight(int size, int index) {
-    if (!INT8 || size == 1)
-        return 1;
-    return (factor)__builtin_fabs(slope(size, (size - 3) / 2 * 2) / slope(size, index));
+#if INT8
+    if (size > 1)
+        return (factor)__builtin_fabs(slope(size, (size - 3) / 2 * 2) / slope(size, index));
+#endif
+    (void)size, (void)index;
+    return 1;
 }
 
 INLINE float pair_square(int size, int pair) {
@@ -60,10 +62,11 @@ INLINE void transform_data(vec d[], int size) {
 /* The products at the points become the first `outputs` of m. */
 INLINE void transform_products(product_vec m[], int size, int outputs) {
     const int pairs = (size - 1) / 2, zero = (size - 1) % 2;
+    const product_vec nothing = {0};
     product_vec y[MAX_SIZE];
     UNROLL
     for (int j = 0; j < outputs; j++)
-        y[j] = -(product_vec){0};
+        y[j] = -nothing;
     if (zero)
         y[0] += point_weight(size, size - 2) * m[size - 2];
     y[outputs - 1] += point_weight(size, size - 1) * m[size - 1];
