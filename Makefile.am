@@ -186,7 +186,8 @@ check_PROGRAMS = tests/suite
 tests_suite_SOURCES = \
 	tests/records.c tests/records.h tests/suite.c tests/suite.h tests/test_command.c \
 	tests/test_concurrency.c tests/test_devices.c tests/test_doctor.c tests/test_exchange.c \
-	tests/test_expr.c tests/test_fuzz.c tests/test_git.c tests/test_kernels.c tests/test_log.c \
+	tests/test_expr.c tests/test_fuzz.c tests/test_git.c tests/test_gpu.c \
+	tests/test_kernels.c tests/test_log.c \
 	tests/test_lookup.c tests/test_measure.c tests/test_own.c tests/test_plain_c.c \
 	tests/test_program.c tests/test_render.c tests/test_replay.c tests/test_report.c \
 	tests/test_search.c tests/test_space.c tests/test_t1.c tests/test_workload.c

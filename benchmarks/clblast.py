@@ -73,7 +73,9 @@ def prepare(way: Way, turn: int, is_tuned: bool, tensors: Tensors, _threads: int
         override(library, device)
     turns_image = way is convgemm and not tensors.workload.is_nchw
     image = aligned(tensors.input.transpose(0, 3, 1, 2)) if turns_image else tensors.input
-    weights = tensors.weights if turn == TRANSPOSED else aligned(tensors.weights.reshape(g.co, -1).T)
+    weights = (
+        tensors.weights if turn == TRANSPOSED else aligned(tensors.weights.reshape(g.co, -1).T)
+    )
     buffers = [device.copy_of(array) for array in (image, weights, tensors.output)]
     name, arguments = way(g, *buffers)
 

@@ -105,6 +105,24 @@ static gboolean verify_key(audit *a, const json_t *key, GError **error) {
     return TRUE;
 }
 
+static at_gpu_api api_of(const json_t *key) {
+    return at_gpu_api_of(at_json_text_at(key, "target"));
+}
+
+/* Those for the CPU, or for one kind of GPU. */
+static gboolean verify_keys(audit *a, const json_t *keys, at_gpu_api api, GError **error) {
+    at_destination_options given = a->given;
+    given.target = given.target ? given.target : at_gpu_api_names[api];
+    g_clear_pointer(&a->station, at_station_close);
+    g_clear_pointer(&a->here, at_destination_free);
+    a->here = at_destination_new(&given, NULL, error);
+    for (size_t i = 0; a->here && i < json_array_size(keys); i++)
+        if (api_of(json_array_get(keys, i)) == api &&
+            !verify_key(a, json_array_get(keys, i), error))
+            return FALSE;
+    return a->here != NULL;
+}
+
 static gboolean run(at_request *request, GError **error) {
     g_auto(audit) a = {.threshold = 15, .results = json_array()};
     if (!at_read_amount("--threshold", threshold_text, TRUE, &a.threshold, error) ||
@@ -112,20 +130,23 @@ static gboolean run(at_request *request, GError **error) {
         return FALSE;
     a.log = at_request_select(request, AT_SELECT_BEST, error);
     a.fed = a.log && request->inputs ? g_ptr_array_index(request->workloads, 0) : NULL;
-    a.site = a.log ? at_request_open_site(request, (at_waiter){0}, error) : NULL;
-    a.given.site = a.site;
-    a.here = a.site ? at_destination_new(&a.given, NULL, error) : NULL;
-    if (!a.here)
-        return FALSE;
     g_autoptr(json_t) keys =
-        at_log_query(a.log,
-                     "SELECT DISTINCT cpu, target, threads, cache, task, workload FROM "
-                     "chosen ORDER BY 1, 2, 3, 4, 5, 6",
-                     G_MAXINT64, error);
+        a.log ? at_log_query(a.log,
+                             "SELECT DISTINCT cpu, target, threads, cache, task, workload FROM "
+                             "chosen ORDER BY 1, 2, 3, 4, 5, 6",
+                             G_MAXINT64, error)
+              : NULL;
     if (!keys)
         return FALSE;
-    for (size_t i = 0; i < json_array_size(keys); i++)
-        if (!verify_key(&a, json_array_get(keys, i), error))
+    for (size_t i = 0; !a.given.target && i < json_array_size(keys); i++)
+        request->gpu_apis |= (1U << api_of(json_array_get(keys, i))) & ~1U;
+    a.given.site = a.site = at_request_open_site(request, (at_waiter){0}, error);
+    if (!a.site)
+        return FALSE;
+    for (at_gpu_api api = AT_GPU_APIS; api-- > 0;)
+        if ((a.given.target ? api == at_gpu_api_of(a.given.target)
+                            : !api || request->gpu_apis >> api & 1) &&
+            !verify_keys(&a, keys, api, error))
             return FALSE;
     guint count = (guint)json_array_size(a.results);
     if (!count)

@@ -48,11 +48,12 @@ char *at_gpu_source(const at_config *config, const char *const *kernels, gboolea
 
 /* CUDA's driver cannot tell what a kernel takes, so the compiler is asked. */
 static void check_parameters(const at_plan *plan, const at_signature *signature, GString *out) {
-    g_string_append(out,
-                    "#line 1 \"launch\"\ntemplate <int...> struct at_sizes {};\n"
-                    "template <class... A> at_sizes<sizeof(A)...> at_sizes_of(void (*)(A...));\n"
-                    "template <class A, class B> struct at_same { enum { holds }; };\n"
-                    "template <class A> struct at_same<A, A> { enum { holds = 1 }; };\n");
+    g_string_append(
+        out,
+        "#line 1 \"launch\"\ntemplate <int...> struct at_sizes {};\n"
+        "template <class... A> __device__ at_sizes<sizeof(A)...> at_sizes_of(void (*)(A...));\n"
+        "template <class A, class B> struct at_same { enum { holds }; };\n"
+        "template <class A> struct at_same<A, A> { enum { holds = 1 }; };\n");
     for (const char *const *kernel = plan->kernels; *kernel; kernel++) {
         const char *entry = strcmp(*kernel, "pack") == 0 ? "pack" : "kernel";
         at_argument parameters[AT_MAX_ARGUMENTS + 1];

@@ -13,10 +13,12 @@
 #pragma autotune knob STEPS 4..32 times 2 default 8
 #pragma autotune feature CHUNK = STEPS * SLICES
 #pragma autotune knob BUFFERS 1, 2 default 2
+#pragma autotune knob AHEAD 0, 1 default 1
 #pragma autotune let CHUNKS = ceil_div(DEPTH, CHUNK)
 #pragma autotune knob SPLITS 1..4, 6, 8, 9, 12, 16, 24, 32, 64
 #pragma autotune feature SPLIT_CHUNKS = ceil_div(CHUNKS, SPLITS)
 #pragma autotune require CHUNK < 2 * DEPTH && (SPLITS - 1) * SPLIT_CHUNKS < CHUNKS
+#pragma autotune require SPLIT_CHUNKS > 1 || (BUFFERS == 1 && AHEAD)
 
 /* Packed weights are loaded across their panel, and those of a batch like the input. */
 #pragma autotune let B_RUN = BATCHED ? A_RUN : 4
@@ -154,7 +156,6 @@ DEVICE void share_chunk(const cargo *c, IN_SHARED float *buffer) {
             ((IN_SHARED float4 *)(buffer + A_FLOATS))[run] = c->b[i];
 #endif
     }
-    BARRIER;
 }
 
 typedef struct {
@@ -207,11 +208,14 @@ DEVICE void multiply_block(GLOBAL const float *input, GLOBAL const float *weight
     await_operands();
     fetch_chunk(input, weights, j, corners, first, &next);
     share_chunk(&next, room);
+    if (SPLIT_CHUNKS > 1 && AHEAD)
+        fetch_chunk(input, weights, j, corners, first + min(1, count - 1), &next);
+    BARRIER;
     factors now = factors_of(room, j, 0);
 #pragma unroll 1
     for (int done = 0; done < count; done++) {
         IN_SHARED float *other = room + (unsigned)(done + 1) % BUFFERS * BUFFER_FLOATS;
-        if (SPLIT_CHUNKS > 1)
+        if (!AHEAD)
             fetch_chunk(input, weights, j, corners, first + min(done + 1, count - 1), &next);
 #pragma unroll
         for (int step = 1; step < STEPS; step++)
@@ -220,8 +224,12 @@ DEVICE void multiply_block(GLOBAL const float *input, GLOBAL const float *weight
 #if SPLIT_CHUNKS > 1 && BUFFERS == 1
         BARRIER;
 #endif
-        if (SPLIT_CHUNKS > 1)
-            share_chunk(&next, other);
+#if SPLIT_CHUNKS > 1
+        share_chunk(&next, other);
+        if (AHEAD)
+            fetch_chunk(input, weights, j, corners, first + min(done + 2, count - 1), &next);
+        BARRIER;
+#endif
         add_step(&t, &now, factors_of(other, j, 0));
     }
 #if SLICES > 1
