@@ -9,7 +9,6 @@ from pathlib import Path
 import ours
 from native import HERE
 from race import race
-from workload import Workload
 
 ROUNDS = 15
 

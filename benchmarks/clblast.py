@@ -2,20 +2,18 @@
 found. It is spared the epilogue, gets constant weights either way round, and convolves in NCHW."""
 
 import ctypes
-import json
 from collections.abc import Callable
 from ctypes import byref, c_float, c_size_t, c_void_p
 from functools import partial
 
 import numpy as np
 
-from native import BUILD
+import clblast_tuning
 from opencl import Device, check
-from race import Contestant, Kernel, UnsupportedError
+from race import Contestant, Kernel
 from workload import Array, Geometry, Tensors, Workload, aligned
 
 NAME = "CLBlast"
-TUNED = BUILD / "clblast.json"
 ROW_MAJOR, AS_IS, TRANSPOSED, CROSS_CORRELATION, SINGLE = 101, 111, 112, 151, 32
 
 # The name of a function, and its arguments up to the queue, for an input, weights and an output.
@@ -53,10 +51,7 @@ def convgemm(g: Geometry, a: c_void_p, b: c_void_p, c: c_void_p) -> tuple[str, l
 
 
 def override(library: ctypes.CDLL, device: Device) -> None:
-    tuned = json.loads(TUNED.read_text()).get(device.name()) if TUNED.exists() else None
-    if not tuned:
-        raise UnsupportedError
-    for kernel, parameters in tuned.items():
+    for kernel, parameters in clblast_tuning.parameters(device.name()).items():
         count = len(parameters)
         names = (ctypes.c_char_p * count)(*map(str.encode, parameters))
         values = (c_size_t * count)(*parameters.values())
