@@ -1,4 +1,4 @@
-AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) $(CORE_CFLAGS) $(TOOLS_CFLAGS) $(LAB_CFLAGS)
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) $(CORE_CFLAGS) $(TOOLS_CFLAGS) $(LAB_CFLAGS) $(ONNX_CFLAGS)
 AM_CFLAGS = -std=c11 -fopenmp-simd -fno-semantic-interposition -Wall -Wextra -Wshadow \
 	-Wstrict-prototypes -Wmissing-prototypes -Wno-missing-field-initializers
 ACLOCAL_AMFLAGS = -I build-aux
@@ -55,7 +55,7 @@ libcore_la_SOURCES = \
 	db/lookup.h db/neighbours.c db/neighbours.h db/program.c db/program.h db/recorder.c \
 	db/recorder.h db/row.c db/row.h db/sql.c db/sql.h db/winner.c db/winner.h emit/bundle.c \
 	emit/bundle.h emit/destination.c emit/destination.h emit/launcher.c emit/launcher.h \
-	emit/library.c emit/library.h \
+	emit/data.c emit/data.h emit/library.c emit/library.h emit/packer.c emit/packer.h \
 	emit/output.c emit/output.h api/autotune.c
 nodist_libcore_la_SOURCES = embedded.c
 libcore_la_LIBADD = $(CORE_LIBS)
@@ -88,7 +88,7 @@ libautotune_la_LDFLAGS = -version-info 0:0:0 -no-undefined -export-symbols-regex
 
 autotune_SOURCES = \
 	cli/best.c cli/command.h cli/doctor.c cli/emit.c cli/export.c cli/findings.c \
-	cli/findings.h cli/hub.c cli/import.c cli/lab.h cli/log.c cli/main.c cli/new.c \
+	cli/findings.h cli/hub.c cli/import.c cli/lab.h cli/log.c cli/main.c cli/model.h cli/new.c \
 	cli/present.c cli/present.h cli/program.c cli/program.h cli/progress.c cli/progress.h \
 	cli/replay.c cli/report.c cli/request.c cli/request.h cli/runner.c cli/site.c cli/site.h \
 	cli/space.c cli/table.c cli/table.h cli/tasks.c cli/tune.c cli/tuning.c cli/tuning.h \
@@ -107,6 +107,32 @@ autotune_SOURCES += cli/devices.c cli/lab.c cli/tracker.c cli/worker.c
 else
 autotune_SOURCES += cli/no_lab.c
 endif
+
+model_sources = \
+	model/code.c model/code.h model/final.c model/final.h model/fold.c model/fold.h \
+	model/graph.c model/graph.h model/inputs.c model/inputs.h model/layer.c model/layer.h \
+	model/lowering.c model/lowering.h model/map.c model/map.h model/network.c \
+	model/network.h model/node.c model/node.h model/onnx_file.c model/onnx_file.h \
+	model/operator.c model/operator.h model/operators/elementwise.c model/operators/parts.c \
+	model/operators/pools.c model/operators/products.c model/operators/quantising.c \
+	model/operators/reductions.c model/operators/resampling.c model/operators/shapes.c \
+	model/operators/sliding.c model/operators/sliding.h model/plan.c model/plan.h \
+	model/race.c model/race.h model/schedule.c model/schedule.h model/step_code.c \
+	model/step_code.h model/tensor.c model/tensor.h model/window.c model/window.h
+generated_by_protoc = model/onnx.pb-c.c model/onnx.pb-c.h
+if ONNX
+libtools_la_SOURCES += $(model_sources)
+nodist_libtools_la_SOURCES = $(generated_by_protoc)
+libtools_la_LIBADD += $(ONNX_LIBS)
+autotune_SOURCES += cli/model.c cli/run.c
+BUILT_SOURCES = $(generated_by_protoc)
+else
+autotune_SOURCES += cli/no_model.c
+endif
+
+model/onnx.pb-c.c: model/onnx.pb-c.h
+model/onnx.pb-c.h: model/onnx.proto
+	$(AM_V_GEN)$(PROTOC_C) --proto_path=$(srcdir) --c_out=. $(srcdir)/model/onnx.proto
 
 # The runner needs libc alone. Its comparing loop is worth vectorising.
 autotune_runner_SOURCES = \
@@ -140,6 +166,8 @@ embedded_files = \
 	templates/builtin/gpu_winograd.c \
 	templates/builtin/gpu_operands.h templates/builtin/gpu_product.h templates/builtin/gpu_tiled.c \
 	templates/builtin/gpu_vector.h templates/builtin/launch_cuda.h templates/builtin/launch_opencl.h \
+	templates/builtin/packing_program.h templates/builtin/step_formulas.c \
+	templates/builtin/step_reduce.c templates/builtin/step_resample.c \
 	templates/builtin/starter.cl templates/builtin/starter.cu \
 	templates/builtin/operands.h templates/builtin/operands_f32.h \
 	templates/builtin/operands_i8.h templates/builtin/padded_input.h \
@@ -177,10 +205,10 @@ $(pkgconfig_DATA) $(cmake_DATA) $(units_DATA): Makefile $(packaging_inputs)
 		-e 's|@libdir[@]|$(libdir)|' -e 's|@includedir[@]|$(includedir)|' \
 		-e 's|@VERSION[@]|$(VERSION)|' $(srcdir)/$@.in >$@
 
-CLEANFILES = $(units_DATA) embedded.c $(pkgconfig_DATA) $(cmake_DATA)
+CLEANFILES = $(units_DATA) embedded.c $(generated_by_protoc) $(pkgconfig_DATA) $(cmake_DATA)
 dist_doc_DATA = README.md CHANGELOG.md
 EXTRA_DIST = $(embedded_files) $(foreign_runner_sources) $(packaging_inputs) build-aux/embed \
-	dev docs examples tests/browser.js tests/installed tests/logs tests/templates
+	model/onnx.proto dev docs examples tests/browser.js tests/installed tests/logs tests/templates
 
 check_PROGRAMS = tests/suite
 tests_suite_SOURCES = \
@@ -193,6 +221,10 @@ tests_suite_SOURCES = \
 	tests/test_search.c tests/test_space.c tests/test_t1.c tests/test_workload.c
 if LAB
 tests_suite_SOURCES += tests/lab.c tests/lab.h tests/test_lab.c tests/test_lab_faults.c
+endif
+if ONNX
+tests_suite_SOURCES += tests/networks.c tests/networks.h tests/onnx_writer.c tests/onnx_writer.h \
+	tests/test_network.c tests/test_operators.c
 endif
 tests_suite_LDADD = libtools.la libcore.la
 TESTS = tests/suite

@@ -20,6 +20,15 @@ AS_IF([test "$with_lab" != no], [PKG_CHECK_MODULES([LAB], [libnats >= 3.4 libcry
     [AS_IF([test "$with_lab" = yes], [AC_MSG_ERROR([$LAB_PKG_ERRORS])])
      AC_MSG_WARN([no device lab (on Debian: apt install libnats-dev libssl-dev)])])])
 AM_CONDITIONAL([LAB], [test "$with_lab" = yes])
+AC_ARG_WITH([onnx], AS_HELP_STRING([--without-onnx], [leave out networks, which need protobuf-c]))
+AC_CHECK_PROGS([PROTOC_C], [protoc-c])
+AS_IF([test "$with_onnx" != no], [
+    PKG_CHECK_MODULES([ONNX], [libprotobuf-c >= 1.3], [has_onnx=${PROTOC_C:+yes}], [has_onnx=])
+    AS_IF([test -z "$has_onnx"], [
+        onnx_advice="(on Debian: apt install libprotobuf-c-dev protobuf-c-compiler)"
+        AS_IF([test "$with_onnx" = yes], [AC_MSG_ERROR([protobuf-c is missing $onnx_advice])])
+        AC_MSG_WARN([no ONNX models $onnx_advice])])])
+AM_CONDITIONAL([ONNX], [test -n "$has_onnx"])
 LIBS="-lm $LIBS"
 AC_SEARCH_LIBS([dlopen], [dl])
 AC_SEARCH_LIBS([shm_open], [rt])

@@ -10,6 +10,7 @@ import lab
 import large_log
 import main_job
 import nearest
+import network
 import own_code
 import plain_c
 import record
@@ -28,6 +29,7 @@ BENCHMARKS = {
     "own": own_code,
     "c": plain_c,
     "gpu": gpu,
+    "network": network,
 }
 
 

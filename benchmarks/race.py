@@ -8,6 +8,7 @@ import statistics
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from multiprocessing.connection import Connection
 
 import numpy as np
@@ -16,6 +17,7 @@ from workload import Array, Tensors, Workload
 
 SAMPLE_SECONDS = 2e-4
 TURN_SECONDS = 0.03
+LEAST_SAMPLES = 3
 HOPELESS = 1.5  # a way this much slower than its library's best gets two turns only
 
 
@@ -60,17 +62,16 @@ def take_turn(kernel: Kernel) -> float:
     while seconds_per_call(kernel, calls) * calls < SAMPLE_SECONDS:
         calls *= 2
     end = time.perf_counter() + TURN_SECONDS
-    while not samples or time.perf_counter() < end:
+    while len(samples) < LEAST_SAMPLES or time.perf_counter() < end:
         samples.append(seconds_per_call(kernel, calls))
     return 1e3 * statistics.median(samples)
 
 
-def serve(contestant: Contestant, workload: Workload, threads: int, pipe: Connection) -> None:
+def serve(start: Callable[[], Kernel], threads: int, pipe: Connection) -> None:
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:threads])
     os.environ.update(OMP_NUM_THREADS=str(threads), OMP_PROC_BIND="true", OMP_PLACES="threads")
-    tensors = Tensors(workload)
     try:
-        kernel = contestant.prepare(tensors, threads)
+        kernel = start()
     except UnsupportedError:
         pipe.send(None)
         return
@@ -82,12 +83,12 @@ def serve(contestant: Contestant, workload: Workload, threads: int, pipe: Connec
 
 
 class Lane:
-    def __init__(self, contestant: Contestant, workload: Workload, threads: int) -> None:
+    def __init__(self, name: str, start: Callable[[], Kernel], threads: int) -> None:
         context = multiprocessing.get_context("spawn")
-        self.name = contestant.name
+        self.name = name
         self.times: list[float] = []
         self.pipe, theirs = context.Pipe()
-        self.process = context.Process(target=serve, args=(contestant, workload, threads, theirs))
+        self.process = context.Process(target=serve, args=(start, threads, theirs))
         self.process.start()
         theirs.close()
         self.output: Array | None = self.pipe.recv()
@@ -110,15 +111,14 @@ class Lane:
         self.process.join()
 
 
-def race(
-    contestants: Sequence[Contestant], workload: Workload, threads: int, rounds: int
+def race_prepared(
+    starts: Sequence[tuple[str, Callable[[], Kernel]]], expected: Array, threads: int, rounds: int
 ) -> dict[str, Result]:
     """Each name's median time, and its error."""
-    expected = Tensors(workload).expected()
     lanes: list[Lane] = []
     try:
-        for contestant in contestants:
-            lanes.append(Lane(contestant, workload, threads))
+        for name, start in starts:
+            lanes.append(Lane(name, start, threads))
         running = [lane for lane in lanes if lane.output is not None]
         for turn, lane in enumerate(running * rounds):
             rivals = [
@@ -134,3 +134,14 @@ def race(
         error = error_of(np.asarray(lane.output), expected)
         results[lane.name] = Result(statistics.median(lane.times), error)
     return results
+
+
+def prepare(contestant: Contestant, workload: Workload, threads: int) -> Kernel:
+    return contestant.prepare(Tensors(workload), threads)
+
+
+def race(
+    contestants: Sequence[Contestant], workload: Workload, threads: int, rounds: int
+) -> dict[str, Result]:
+    starts = [(c.name, partial(prepare, c, workload, threads)) for c in contestants]
+    return race_prepared(starts, Tensors(workload).expected(), threads, rounds)

@@ -14,7 +14,7 @@ typedef struct {
 extern const at_command at_command_tune, at_command_best, at_command_emit, at_command_space,
     at_command_tasks, at_command_log, at_command_report, at_command_verify, at_command_export,
     at_command_import, at_command_merge, at_command_hub, at_command_tracker, at_command_worker,
-    at_command_devices, at_command_new, at_command_doctor, at_command_runner;
+    at_command_devices, at_command_new, at_command_doctor, at_command_runner, at_command_run;
 
 /* Options are read as bytes, so that no locale has a say in them. */
 #define AT_TEXT_OPTION(name, letter, variable, placeholder, help)                                  \

@@ -1,19 +1,23 @@
 #include "cli/command.h"
 #include "cli/findings.h"
+#include "cli/model.h"
 #include "cli/present.h"
 #include "cli/program.h"
 #include "emit/output.h"
 #include "measure/compiler.h"
 #include "templates/error.h"
+#include "templates/npy.h"
 
 static struct {
-    char *output;
+    char *output, *weights;
     gboolean exact;
 } given;
 
 static const GOptionEntry options[] = {
     AT_TEXT_OPTION("output", 'o', &given.output, "FILE",
                    "A .c, .cu, .o, .a, .so or .dll, with the .h beside it; or a .h of knob values"),
+    AT_TEXT_OPTION("weights", 0, &given.weights, "FILE.npy",
+                   "Put these in, packed, as constant data"),
     AT_FLAG_OPTION("exact", &given.exact, "Fail unless every answer is a tuned record"),
     {0},
 };
@@ -107,6 +111,44 @@ static gboolean emit_program(at_request *request, GError **error) {
     return TRUE;
 }
 
+static gboolean emit_network(const at_request *request, const at_findings *f, GError **error) {
+    const char *name = request->name ? request->name : "net";
+    const at_setting *setting = &((at_destination *)g_ptr_array_index(f->destinations, 0))->setting;
+    if (!at_models.emit(request, f, name, given.output, error))
+        return FALSE;
+    g_autofree char *flags = at_compiler_flags(setting);
+    g_autoptr(json_t) results = json_array();
+    guint tuned = 0;
+    for (guint i = 0; i < f->answers->len; i++) {
+        const at_answer *answer = g_ptr_array_index(f->answers, i);
+        json_array_append_new(results, at_json_answer(g_ptr_array_index(f->problems, i), answer));
+        tuned += answer->origin == AT_TUNED;
+    }
+    if (request->json)
+        at_print_json(json_pack("{ss ss ss sO}", "name", name, "cc", setting->cc, "cflags", flags,
+                                "workloads", results));
+    else
+        at_note("Wrote %s and its header, with %u of %u workloads tuned. Build with: %s %s",
+                given.output, tuned, f->answers->len, setting->cc, flags);
+    return TRUE;
+}
+
+static gboolean read_weights(const at_request *request, const at_findings *f, GBytes **weights,
+                             GError **error) {
+    const at_problem *problem = f->problems->len == 1 ? g_ptr_array_index(f->problems, 0) : NULL;
+    const at_argument *argument =
+        problem ? at_signature_find(&problem->workload->signature, AT_WEIGHTS) : NULL;
+    if (!argument || at_request_names_list(request) || problem->setting.target.gpu.api ||
+        g_str_has_suffix(given.output, ".h"))
+        return at_refuse(error,
+                         "--weights is for the code of one kernel that has weights, on one CPU");
+    g_autoptr(GByteArray) values = g_byte_array_new();
+    if (!at_npy_read(given.weights, argument, values, error))
+        return FALSE;
+    *weights = g_byte_array_free_to_bytes(g_steal_pointer(&values));
+    return TRUE;
+}
+
 static gboolean run(at_request *request, GError **error) {
     g_auto(at_findings) findings = {0};
     if (!given.output)
@@ -117,6 +159,11 @@ static gboolean run(at_request *request, GError **error) {
         !at_findings_start(&findings, request, TRUE, error) ||
         !at_findings_look_up(&findings, given.exact, error))
         return FALSE;
+    g_autoptr(GBytes) weights = NULL;
+    if (given.weights && !read_weights(request, &findings, &weights, error))
+        return FALSE;
+    if (request->model)
+        return emit_network(request, &findings, error);
     g_autoptr(GArray) kernels = g_array_new(FALSE, FALSE, sizeof(at_kernel));
     g_autoptr(GStringChunk) names = g_string_chunk_new(256);
     g_autoptr(json_t) results = json_array();
@@ -125,7 +172,7 @@ static gboolean run(at_request *request, GError **error) {
     for (guint i = 0; i < request->workloads->len; i++)
         add_workload(&c, request, &findings, i);
     at_library library = {&g_array_index(kernels, at_kernel, 0), kernels->len,
-                          findings.destinations->len};
+                          findings.destinations->len, weights};
     if (!at_emit(&library, given.output, error))
         return FALSE;
     report(request, &library, &c);

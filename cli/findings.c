@@ -60,10 +60,31 @@ static gboolean add_destinations(at_findings *f, const at_request *r,
     return count == 1 || add_destination(f, &options, TRUE, error);
 }
 
-gboolean at_findings_start(at_findings *f, at_request *r, gboolean may_be_many, GError **error) {
+static void start(at_findings *f) {
     f->destinations = g_ptr_array_new_with_free_func((GDestroyNotify)at_destination_free);
     f->problems = g_ptr_array_new_with_free_func((GDestroyNotify)at_problem_free);
     f->answers = g_ptr_array_new_with_free_func((GDestroyNotify)at_answer_free);
+}
+
+static gboolean add_problem(at_findings *f, const at_workload *workload, const at_setting *setting,
+                            GError **error) {
+    at_problem *problem = at_problem_new(workload, setting, error);
+    if (problem)
+        g_ptr_array_add(f->problems, problem);
+    return problem != NULL;
+}
+
+gboolean at_findings_start_at(at_findings *f, const at_request *r, const at_setting *setting,
+                              GError **error) {
+    start(f);
+    gboolean is_fine = at_log_open_if_any(r->db, &f->log, error);
+    for (guint i = 0; is_fine && i < r->workloads->len; i++)
+        is_fine = add_problem(f, g_ptr_array_index(r->workloads, i), setting, error);
+    return is_fine;
+}
+
+gboolean at_findings_start(at_findings *f, at_request *r, gboolean may_be_many, GError **error) {
+    start(f);
     at_destination_options options;
     if (!at_request_read_workloads(r, error) ||
         !at_request_read_options(r, may_be_many, &options, error))
@@ -73,11 +94,9 @@ gboolean at_findings_start(at_findings *f, at_request *r, gboolean may_be_many, 
         return FALSE;
     for (guint i = 0; i < r->workloads->len * f->destinations->len; i++) {
         const at_destination *d = g_ptr_array_index(f->destinations, i % f->destinations->len);
-        at_problem *problem = at_problem_new(
-            g_ptr_array_index(r->workloads, i / f->destinations->len), &d->setting, error);
-        if (!problem)
+        if (!add_problem(f, g_ptr_array_index(r->workloads, i / f->destinations->len), &d->setting,
+                         error))
             return FALSE;
-        g_ptr_array_add(f->problems, problem);
     }
     return TRUE;
 }
@@ -98,6 +117,16 @@ gboolean at_findings_look_up(at_findings *f, gboolean only_tuned, GError **error
                        problem->key.task, problem->key.workload, source);
     }
     return TRUE;
+}
+
+at_kernel *at_findings_kernels(const at_findings *f) {
+    at_kernel *kernels = g_new(at_kernel, f->answers->len + 1);
+    for (guint i = 0; i < f->answers->len; i++) {
+        const at_answer *answer = g_ptr_array_index(f->answers, i);
+        kernels[i] = (at_kernel){NULL, g_ptr_array_index(f->problems, i), answer->trial->config,
+                                 answer->origin};
+    }
+    return kernels;
 }
 
 void at_findings_clear(at_findings *f) {

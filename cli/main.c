@@ -12,17 +12,18 @@ enum { EXIT_WRONG_USAGE = 2 };
 
 /* The first is what runs when none is named. */
 static const at_command *const commands[] = {
-    &at_command_tune,   &at_command_best,    &at_command_emit,   &at_command_space,
-    &at_command_new,    &at_command_tasks,   &at_command_log,    &at_command_report,
-    &at_command_verify, &at_command_export,  &at_command_import, &at_command_merge,
-    &at_command_hub,    &at_command_tracker, &at_command_worker, &at_command_devices,
-    &at_command_doctor, &at_command_runner};
+    &at_command_tune,    &at_command_best,   &at_command_emit,    &at_command_run,
+    &at_command_space,   &at_command_new,    &at_command_tasks,   &at_command_log,
+    &at_command_report,  &at_command_verify, &at_command_export,  &at_command_import,
+    &at_command_merge,   &at_command_hub,    &at_command_tracker, &at_command_worker,
+    &at_command_devices, &at_command_doctor, &at_command_runner};
 
 static char *overview(void) {
     GString *text = g_string_new("Finds the fastest kernel for a workload, checks it, and emits it "
                                  "as C.\n\n"
                                  "  autotune --task conv2d --target llvm\n"
                                  "  autotune emit --task conv2d --name conv -o conv.c\n"
+                                 "  autotune --model net.onnx\n"
                                  "  autotune --template mine.c\n"
                                  "  autotune --knob A=1..64 --run './program {A}'\n\n"
                                  "Commands (each has its own --help):");

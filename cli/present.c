@@ -59,8 +59,8 @@ json_t *at_json_answer(const at_problem *problem, const at_answer *answer) {
 }
 
 json_t *at_json_gather(const at_request *request, json_t *results) {
-    return request->workloads_file ? json_pack("{sO}", "workloads", results)
-                                   : json_incref(json_array_get(results, 0));
+    return at_request_names_list(request) ? json_pack("{sO}", "workloads", results)
+                                          : json_incref(json_array_get(results, 0));
 }
 
 void at_print_json(json_t *json) {

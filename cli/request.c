@@ -1,5 +1,6 @@
 #include "cli/request.h"
 
+#include "cli/model.h"
 #include "cli/present.h"
 #include "db/exchange/import.h"
 #include "db/exchange/selection.h"
@@ -34,6 +35,10 @@ static const shared_option options[] = {
      "Fused steps, from bias,add,relu or clamp=LOW:HIGH"},
     {"workloads", TEXT(AT_TAKES_WORKLOAD, workloads_file), "FILE",
      "Many workloads: a line each, or those of a log or an AutoTVM log"},
+    {"model", TEXT(AT_TAKES_WORKLOAD, model), "FILE.onnx",
+     "A whole network, or all of its workloads"},
+    {"input-shapes", TEXT(AT_TAKES_WORKLOAD, input_shapes), "TEXT",
+     "Fixes its open extents, as in 'x:[1,3,224,224]'"},
     {"target", LIST(AT_TAKES_BUILD, targets), "TEXT",
      "llvm (default: this CPU), 'llvm -mcpu=core-avx2', c for ISO C99, cuda or opencl"},
     {"device", LIST(AT_TAKES_PLACE, devices), "NAME",
@@ -55,7 +60,7 @@ static const shared_option options[] = {
     {"template", LIST(AT_TAKES_WORKLOAD, templates), "FILE.c",
      "A kernel of your own; 'autotune new' writes a starter"},
     {"input", LIST(AT_TAKES_WORKLOAD, inputs), "NAME=FILE.npy",
-     "An argument's values, in place of random ones"},
+     "An argument's or a network's input's values, in place of random ones"},
     {"knob", LIST(AT_TAKES_KNOBS, knobs), "NAME=VALUES",
      "A program's knob, as in A=1..64 or B=x,y; the first is its default"},
     {"require", LIST(AT_TAKES_KNOBS, constraints), "EXPR",
@@ -128,6 +133,8 @@ void at_request_clear(at_request *request) {
         else if (o->kind == G_OPTION_ARG_FILENAME_ARRAY)
             g_strfreev(G_STRUCT_MEMBER(char **, request, o->field));
     g_clear_pointer(&request->workloads, g_ptr_array_unref);
+    if (request->network)
+        at_models.free(request->network);
     g_clear_pointer(&request->own, g_ptr_array_unref);
 }
 
@@ -200,6 +207,10 @@ static const char *task_of(const at_request *r) {
 gboolean at_request_read_workloads(at_request *r, GError **error) {
     if (!read_templates(r, error))
         return FALSE;
+    if (r->model)
+        return at_models.read(r, error);
+    if (r->input_shapes)
+        return at_refuse(error, "--input-shapes is for a --model; a task takes --shape");
     at_workload_spec spec = {task_of(r), r->shape,    r->layout,
                              r->dtype,   r->epilogue, .templates = r->own};
     at_tally tally = at_tally_for_terminal();
@@ -247,7 +258,8 @@ gboolean at_request_read_options(at_request *r, gboolean may_be_many, at_destina
     if (!at_read_count("--threads", r->threads, 1, AT_MAX_THREADS, &threads, error))
         return FALSE;
     o->threads = (int)threads;
-    return at_read_amount("--tolerance", r->tolerance, FALSE, &o->tolerance, error);
+    return at_read_amount("--tolerance", r->tolerance, FALSE, &o->tolerance, error) &&
+           (!r->model || (at_models.read(r, error) && at_models.adjust(r, o, error)));
 }
 
 /* A user's task is known by its records, even without its template. */
@@ -263,7 +275,7 @@ static gboolean find_task(at_log *log, const at_request *r, const char **name, G
 /* Here a task alone stands for all its workloads. */
 at_log *at_request_select(at_request *r, at_select_mode mode, GError **error) {
     gboolean names_workloads =
-        r->shape || r->layout || r->dtype || r->epilogue || r->workloads_file || r->inputs;
+        r->shape || r->layout || r->dtype || r->epilogue || at_request_names_list(r) || r->inputs;
     if (!(names_workloads ? at_request_read_workloads(r, error) : read_templates(r, error)))
         return NULL;
     const char *path = at_log_path(r->db, NULL);

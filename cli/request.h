@@ -22,7 +22,7 @@ typedef enum {
 
 typedef struct {
     /* As given; NULL where not. */
-    char *task, *shape, *layout, *dtype, *epilogue, *workloads_file;
+    char *task, *shape, *layout, *dtype, *epilogue, *workloads_file, *model, *input_shapes;
     char *threads, *cpus, *cc, *cflags, *cache, *tolerance, *db, *filter, *where;
     char *max_workspace, *max_packed;
     char *lab, *tracker, *rpc_key, *launcher, *runner, *board, *gpu;
@@ -31,9 +31,10 @@ typedef struct {
     char *const *operands; /* ends with NULL */
     gboolean json, maximize;
 
-    GPtrArray *workloads; /* from at_request_read_workloads */
-    GPtrArray *own;       /* the templates, from that or at_request_read_options */
-    guint gpu_apis;       /* a bit for each that the targets need, from the latter */
+    GPtrArray *workloads;       /* from at_request_read_workloads */
+    struct at_network *network; /* from that too, or from at_request_read_options */
+    GPtrArray *own;             /* the templates, from that or at_request_read_options */
+    guint gpu_apis;             /* a bit for each that the targets need, from the latter */
 } at_request;
 
 void at_request_add_options(at_request *request, at_option_set sets, GOptionContext *context);
@@ -44,6 +45,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(at_request, at_request_clear)
 void at_request_adopt_t1(at_request *request);
 
 gboolean at_request_read_workloads(at_request *request, GError **error);
+
+static inline gboolean at_request_names_list(const at_request *request) {
+    return request->workloads_file || request->model;
+}
 
 /* With the first target and device. Unless `may_be_many`, a second is refused. */
 gboolean at_request_read_options(at_request *request, gboolean may_be_many,

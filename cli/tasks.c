@@ -1,4 +1,5 @@
 #include "cli/command.h"
+#include "cli/model.h"
 #include "cli/present.h"
 
 static json_t *describe_task(const at_task *task, gboolean prints) {
@@ -23,16 +24,49 @@ static json_t *describe_task(const at_task *task, gboolean prints) {
                      keys, "default_shape", task->default_shape, "templates", list);
 }
 
+/* From the log if it has them all, and else from the templates' estimates. */
+static double *shares_of_time(at_request *request, gboolean *is_measured, GError **error) {
+    g_auto(at_findings) f = {0};
+    if (!at_findings_start(&f, request, FALSE, error) || !at_findings_look_up(&f, FALSE, error))
+        return NULL;
+    double *shares = g_new(double, f.answers->len + 1), sum = 0;
+    *is_measured = TRUE;
+    for (guint i = 0; i < f.answers->len; i++)
+        *is_measured &= ((at_answer *)g_ptr_array_index(f.answers, i))->origin == AT_TUNED;
+    for (guint i = 0; i < f.answers->len; i++) {
+        const at_trial *trial = ((at_answer *)g_ptr_array_index(f.answers, i))->trial;
+        sum += shares[i] =
+            (double)((at_workload *)g_ptr_array_index(request->workloads, i))->count *
+            (*is_measured ? at_trial_best_known_cost(trial) : at_config_rate(trial->config));
+    }
+    for (guint i = 0; i < f.answers->len; i++)
+        shares[i] /= sum;
+    at_models.note_unsupported(request);
+    return shares;
+}
+
+/* The text is a file of workloads. */
 static gboolean list_workloads(at_request *request, GError **error) {
-    if (!at_request_read_workloads(request, error))
+    gboolean is_measured = FALSE;
+    g_autofree double *shares =
+        request->model ? shares_of_time(request, &is_measured, error) : NULL;
+    if (request->model ? !shares : !at_request_read_workloads(request, error))
         return FALSE;
     g_autoptr(json_t) results = json_array();
     for (guint i = 0; i < request->workloads->len; i++) {
         const at_workload *workload = g_ptr_array_index(request->workloads, i);
-        json_array_append_new(results, at_json_workload(workload));
+        json_t *result = at_json_workload(workload);
+        if (shares)
+            json_object_update_new(result, json_pack("{so sb}", "share", at_json_number(shares[i]),
+                                                     "share_is_measured", is_measured));
+        json_array_append_new(results, result);
+        g_autofree char *remark =
+            shares ? g_strdup_printf("  # %s%.1f%% of the time", is_measured ? "" : "about ",
+                                     100 * shares[i])
+                   : NULL;
         if (!request->json)
-            printf("%s %s count=%" G_GINT64_FORMAT "\n", workload->task->name, workload->text,
-                   workload->count);
+            printf("%s %s count=%" G_GINT64_FORMAT "%s\n", workload->task->name, workload->text,
+                   workload->count, remark ? remark : "");
     }
     if (request->json)
         at_print_json(at_json_gather(request, results));
@@ -40,7 +74,7 @@ static gboolean list_workloads(at_request *request, GError **error) {
 }
 
 static gboolean run(at_request *request, GError **error) {
-    if (request->workloads_file || request->task || request->templates)
+    if (at_request_names_list(request) || request->task || request->templates)
         return list_workloads(request, error);
     g_autoptr(json_t) tasks = json_array();
     for (const at_task *const *task = at_tasks; *task; task++)
@@ -50,5 +84,6 @@ static gboolean run(at_request *request, GError **error) {
     return TRUE;
 }
 
-const at_command at_command_tasks = {"tasks", "list the tasks, or the distinct workloads of a file",
-                                     NULL, run, AT_TAKES_WORKLOAD};
+const at_command at_command_tasks = {
+    "tasks", "list the tasks, or the distinct workloads of a file or a model", NULL, run,
+    AT_TAKES_WORKLOAD | AT_TAKES_SETTING};

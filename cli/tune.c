@@ -1,4 +1,5 @@
 #include "cli/command.h"
+#include "cli/model.h"
 #include "cli/present.h"
 #include "cli/program.h"
 #include "cli/site.h"
@@ -70,28 +71,37 @@ static void on_outcome(const at_problem *problem, const at_outcome *outcome, gpo
         print_outcome(problem, outcome, baseline);
 }
 
-static void conclude(const at_request *request, const at_station *station, tally *t) {
-    t->total.seconds = at_seconds() - t->tuning->started;
-    if (request->json) {
-        json_t *json = at_json_gather(request, t->results);
-        if (request->workloads_file)
-            json_object_set_new(json, "time_ms", at_json_number(t->cost));
-        at_print_json(at_json_add_effort(json, &t->total));
-        return;
-    }
-    if (request->workloads->len > 1 && !isnan(t->cost))
+static void print_next_step(const at_request *request, const at_station *station) {
+    g_autofree char *spelling = at_request_spelling(request);
+    const char *name = request->name    ? request->name
+                       : request->model ? "net"
+                       : request->workloads_file
+                           ? "kernels"
+                           : ((at_workload *)g_ptr_array_index(request->workloads, 0))->task->name;
+    printf("Next: autotune emit%s%s --name %s -o %s%s.%s\n", spelling,
+           station->without_openmp ? " --threads 1" : "", name, name,
+           request->templates ? "_tuned" : "",
+           station->setting.target.gpu.api == AT_CUDA              ? "cu"
+           : request->model && !station->setting.target.is_plain_c ? "a"
+                                                                   : "c");
+}
+
+static gboolean conclude(const at_request *request, at_station *station, gboolean is_brief,
+                         tally *t, GError **error) {
+    g_autoptr(json_t) json = request->json ? at_json_gather(request, t->results) : NULL;
+    if (json && at_request_names_list(request))
+        json_object_set_new(json, "time_ms", at_json_number(t->cost));
+    if (!json && request->workloads->len > 1 && !isnan(t->cost))
         printf("All workloads, each as often as it occurs: %.4g ms\n", t->cost);
-    if (t->has_result) {
-        g_autofree char *spelling = at_request_spelling(request);
-        const at_task *task = ((at_workload *)g_ptr_array_index(request->workloads, 0))->task;
-        const char *name = request->name             ? request->name
-                           : request->workloads_file ? "kernels"
-                                                     : task->name;
-        printf("Next: autotune emit%s%s --name %s -o %s%s.c%s\n", spelling,
-               station->without_openmp ? " --threads 1" : "", name, name,
-               request->templates ? "_tuned" : "",
-               station->setting.target.gpu.api == AT_CUDA ? "u" : "");
-    }
+    if (request->model && !t->failure && !t->total.interrupted &&
+        !at_models.hold_final(request, t->tuning, station, is_brief, json, error))
+        return FALSE;
+    t->total.seconds = at_seconds() - t->tuning->started;
+    if (json)
+        at_print_json(at_json_add_effort(g_steal_pointer(&json), &t->total));
+    else if (t->has_result)
+        print_next_step(request, station);
+    return TRUE;
 }
 
 static gboolean tune(const at_request *request, at_tuning *tuning, at_station *station,
@@ -103,11 +113,15 @@ static gboolean tune(const at_request *request, at_tuning *tuning, at_station *s
     tally t = {request, tuning, results};
     at_session session = {tuning->campaign, station, on_outcome, &t};
     at_progress_start(&tuning->progress, request->workloads->len);
-    if (!at_session_tune(&session, request->workloads, at_tuning_budget_left(tuning), error)) {
+    at_budget budget = at_tuning_budget_left(tuning);
+    gboolean is_brief = request->model && at_models.reserve(request, station, &budget);
+    if (request->model)
+        at_models.note_unsupported(request);
+    if (!at_session_tune(&session, request->workloads, budget, error) ||
+        !conclude(request, station, is_brief, &t, error)) {
         g_clear_error(&t.failure);
         return FALSE;
     }
-    conclude(request, station, &t);
     if (t.failure)
         g_propagate_error(error, t.failure);
     return !t.failure;

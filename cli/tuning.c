@@ -55,6 +55,8 @@ gboolean at_tuning_start(at_tuning *t, const char *log_path, at_run_info info, G
     at_progress_start(&t->progress, 1);
     info.seed = (guint32)seed;
     info.timeout = t->timeout;
+    t->info = info;
+    t->info.tuner = strategy->name;
     t->campaign = at_campaign_new(
         &(at_campaign_options){log_path, strategy, info, on_progress, &t->progress});
     return TRUE;

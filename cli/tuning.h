@@ -11,6 +11,7 @@ typedef struct {
     at_budget budget;
     double timeout; /* 0 if not given */
     int parallel;   /* 0 if not given */
+    at_run_info info;
     at_progress progress;
     at_campaign *campaign;
 } at_tuning;

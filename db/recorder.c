@@ -9,7 +9,6 @@ enum { LONGEST_WAIT_US = 500000 };
 struct at_recorder {
     at_log *log;
     const at_key *key;
-    double timeout;
     gint64 problem_id, run_id;
     GPtrArray *waiting;
     gint64 waiting_since;
@@ -31,9 +30,8 @@ gint64 at_problem_id(at_log *log, const at_key *key) {
 at_recorder *at_recorder_new(at_log *log, const at_key *key, const at_run_info *info,
                              GError **error) {
     g_autoptr(at_recorder) recorder = g_new(at_recorder, 1);
-    *recorder =
-        (at_recorder){log, key, info->timeout > 0 ? info->timeout : INFINITY,
-                      .waiting = g_ptr_array_new_with_free_func((GDestroyNotify)at_trial_free)};
+    *recorder = (at_recorder){
+        log, key, .waiting = g_ptr_array_new_with_free_func((GDestroyNotify)at_trial_free)};
     at_sql_script(log, "BEGIN IMMEDIATE");
     recorder->problem_id = at_problem_id(log, key);
     at_sql_finish(log,
@@ -54,27 +52,27 @@ void at_recorder_free(at_recorder *recorder) {
     g_free(recorder);
 }
 
-gboolean at_recorder_replay(at_recorder *recorder, void (*visit)(const at_trial *, gpointer),
-                            gpointer data, GError **error) {
-    double tolerance = recorder->key->tolerance;
+gboolean at_log_replay(at_log *log, const at_key *key, double timeout,
+                       void (*visit)(const at_trial *, gpointer), gpointer data, GError **error) {
+    double tolerance = key->tolerance;
     sqlite3_stmt *rows = at_sql(
-        recorder->log,
+        log,
         AT_ROW_SELECT
         "JOIN runs r ON r.id = m.run WHERE m.problem = ? "
         "AND NOT (m.status = 'timeout' AND ifnull(r.timeout_s < ?2, ?2 < 9e999)) "
         "AND NOT ifnull(m.status = 'wrong_result' AND m.error <= ?3 AND r.tolerance < ?3, 0) "
         "AND (NOT ?4 OR m.status IN ('ok', 'timeout')) ORDER BY m.id",
-        "iddi", recorder->problem_id, recorder->timeout, tolerance,
-        (gint64)(strcmp(recorder->key->task, AT_PROGRAM_TASK) == 0));
-    for (at_row *row; (row = at_row_next(recorder->log, rows)); at_row_free(row)) {
+        "iddi", at_problem_id(log, key), timeout > 0 ? timeout : INFINITY, tolerance,
+        (gint64)(strcmp(key->task, AT_PROGRAM_TASK) == 0));
+    for (at_row *row; (row = at_row_next(log, rows)); at_row_free(row)) {
         gboolean current = FALSE;
-        g_autoptr(at_trial) trial = at_trial_from_row(row, recorder->key, &current);
+        g_autoptr(at_trial) trial = at_trial_from_row(row, key, &current);
         if (trial && trial->status == AT_OK && trial->error > tolerance)
             at_trial_fail(trial, AT_WRONG_RESULT, "its error is above the tolerance");
         if (trial && current)
             visit(trial, data);
     }
-    return at_sql_check(recorder->log, error);
+    return at_sql_check(log, error);
 }
 
 void at_recorder_add(at_recorder *recorder, const at_trial *trial) {

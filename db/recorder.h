@@ -27,11 +27,11 @@ at_recorder *at_recorder_new(at_log *log, const at_key *key, const at_run_info *
 void at_recorder_free(at_recorder *recorder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(at_recorder, at_recorder_free)
 
-/* Lends `visit` each earlier trial under this key that would end the same way today. A failure
- * under a tighter tolerance or time-out than today's is left out, and so is tried again. So are
- * a program's other failures, whose cause may have been in its surroundings. */
-gboolean at_recorder_replay(at_recorder *recorder, void (*visit)(const at_trial *, gpointer),
-                            gpointer data, GError **error);
+/* Lends `visit` each earlier trial under a key, which has had a run, that would end the same way
+ * today. A failure under a tighter tolerance or time-out than today's is left out, and so is tried
+ * again. So are a program's other failures, whose cause may have been in its surroundings. */
+gboolean at_log_replay(at_log *log, const at_key *key, double timeout,
+                       void (*visit)(const at_trial *, gpointer), gpointer data, GError **error);
 
 /* Keeps a copy until the next commit. */
 void at_recorder_add(at_recorder *recorder, const at_trial *trial);

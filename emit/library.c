@@ -25,7 +25,7 @@ gboolean at_check_kernel_name(const char *name, GError **error) {
 }
 
 /* Users' text cannot end the comment, or continue its line. */
-static void write_comment_line(const char *label, const char *text, GString *out) {
+void at_write_comment_line(const char *label, const char *text, GString *out) {
     g_string_append_printf(out, " *   %-11s ", label);
     for (const char *p = text; *p; p++) {
         g_string_append_c(out, g_ascii_iscntrl(*p) || *p == '\\' ? ' ' : *p);
@@ -52,17 +52,21 @@ static void write_comment(const at_library *library, guint first, GString *out) 
         g_autofree char *knobs = at_config_text(kernel[i].config),
                         *label = g_strdup_printf("variant %u", i + 1);
         if (library->variants > 1)
-            write_comment_line(label, kernel[i].problem->key.target, out);
-        write_comment_line("template", kernel[i].config->space->name, out);
-        write_comment_line(at_origin_name(kernel[i].origin), knobs, out);
+            at_write_comment_line(label, kernel[i].problem->key.target, out);
+        at_write_comment_line("template", kernel[i].config->space->name, out);
+        at_write_comment_line(at_origin_name(kernel[i].origin), knobs, out);
     }
     at_setting setting = at_library_setting(library);
     g_autofree char *flags = at_compiler_flags(&setting);
     g_autofree char *companions = at_compiler_companions(&setting);
-    write_comment_line("cflags", flags, out);
+    at_write_comment_line("cflags", flags, out);
     if (*companions)
-        write_comment_line("tuned with", companions, out);
+        at_write_comment_line("tuned with", companions, out);
     g_string_append(out, " */\n");
+}
+
+void at_write_kernel_comment(const at_kernel *kernel, GString *out) {
+    write_comment(&(at_library){kernel, 1, 1}, 0, out);
 }
 
 static at_gpu_api api_of(const at_library *library) {
@@ -79,17 +83,24 @@ static void write_head(const at_library *library, guint first, GString *out) {
     if (library->variants > 1)
         g_string_append_printf(
             out, "int %s_variant(void); /* the one that this CPU gets, from 1 */\n", kernel->name);
+    if (library->weights)
+        g_string_append_printf(
+            out, "const void *%s_packed(void); /* the weights that were given */\n", kernel->name);
 }
 
 static GString *start_file(void) {
     return g_string_new("/* Written by autotune. Emit it again rather than edit it. */\n");
 }
 
-static GString *write_includes(const at_library *library, GString *out) {
+static GString *write_includes(at_gpu_api api, GString *out) {
     g_string_append(out, "#include <stddef.h>\n#include <stdint.h>\n");
-    if (api_of(library))
-        at_launcher_write_includes(api_of(library), out);
+    if (api)
+        at_launcher_write_includes(api, out);
     return out;
+}
+
+GString *at_start_source(void) {
+    return write_includes(AT_NO_GPU, start_file());
 }
 
 /* Kernel a_pack, say, would meet a function of kernel a. */
@@ -138,7 +149,7 @@ static gboolean write_bundle(const at_kernel *variants, guint count, GString *ou
 }
 
 char *at_library_source(const at_library *library, GError **error) {
-    g_autoptr(GString) source = write_includes(library, start_file());
+    g_autoptr(GString) source = write_includes(api_of(library), start_file());
     if (api_of(library))
         at_launcher_write_support(api_of(library), source);
     if (library->variants > 1)
@@ -165,14 +176,20 @@ static GString *start_header(const char *name, const char *kind) {
     return header;
 }
 
-char *at_library_header(const at_library *library) {
-    GString *header = start_header(library->kernels->name, "H");
-    g_string_append(write_includes(library, g_string_append_c(header, '\n')),
-                    "\n#ifdef __cplusplus\nextern \"C\" {\n#endif\n");
-    for (guint i = 0; i < library->count; i += library->variants)
-        write_head(library, i, header);
-    g_string_append(header, "\n#ifdef __cplusplus\n}\n#endif\n\n#endif\n");
+char *at_header_around(const char *name, at_gpu_api api, const char *declarations) {
+    GString *header = write_includes(api, g_string_append_c(start_header(name, "H"), '\n'));
+    g_string_append_printf(header,
+                           "\n#ifdef __cplusplus\nextern \"C\" {\n#endif\n%s"
+                           "\n#ifdef __cplusplus\n}\n#endif\n\n#endif\n",
+                           declarations);
     return g_string_free(header, FALSE);
+}
+
+char *at_library_header(const at_library *library) {
+    g_autoptr(GString) declarations = g_string_new(NULL);
+    for (guint i = 0; i < library->count; i += library->variants)
+        write_head(library, i, declarations);
+    return at_header_around(library->kernels->name, api_of(library), declarations->str);
 }
 
 /* A word becomes a string, with nothing in it that C would read. */

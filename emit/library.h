@@ -16,6 +16,7 @@ typedef struct {
 typedef struct {
     const at_kernel *kernels;
     guint count, variants;
+    GBytes *weights; /* of a lone kernel, to be held packed; or NULL */
 } at_library;
 
 /* Refuses a name that C or C++ would not take for a function. */
@@ -27,6 +28,12 @@ at_setting at_library_setting(const at_library *library);
 /* The source stands alone: it does not include the header. */
 char *at_library_source(const at_library *library, GError **error);
 char *at_library_header(const at_library *library);
+
+/* Parts of those, for other code that holds kernels. */
+GString *at_start_source(void);
+char *at_header_around(const char *name, at_gpu_api api, const char *declarations);
+void at_write_kernel_comment(const at_kernel *kernel, GString *out);
+void at_write_comment_line(const char *label, const char *text, GString *out);
 
 /* A header with a macro for each knob, for code that does without the kernels. */
 char *at_library_knobs(const at_library *library, GError **error);

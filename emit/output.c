@@ -1,5 +1,7 @@
 #include "emit/output.h"
 
+#include "emit/data.h"
+#include "emit/packer.h"
 #include "measure/compiler.h"
 #include "measure/diagnosis.h"
 #include "templates/error.h"
@@ -8,11 +10,10 @@
 #include <math.h>
 
 gboolean at_write_if_changed(const char *path, const char *contents, gsize size, GError **error) {
-    g_autofree char *old = NULL;
-    gsize old_size = 0;
-    if (g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
-        g_file_get_contents(path, &old, &old_size, NULL) && old_size == size &&
-        memcmp(old, contents, size) == 0)
+    g_autoptr(GMappedFile) old =
+        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? g_mapped_file_new(path, FALSE, NULL) : NULL;
+    if (old && g_mapped_file_get_length(old) == size &&
+        (!size || memcmp(g_mapped_file_get_contents(old), contents, size) == 0))
         return TRUE;
     g_autofree char *folder = g_path_get_dirname(path);
     if (!g_file_test(folder, G_FILE_TEST_IS_DIR))
@@ -20,7 +21,7 @@ gboolean at_write_if_changed(const char *path, const char *contents, gsize size,
     return g_file_set_contents(path, contents, (gssize)size, error);
 }
 
-static gboolean run_tool(const char *const *argv, at_scratch *scratch, GError **error) {
+gboolean at_run_tool(const char *const *argv, at_scratch *scratch, GError **error) {
     if (!at_require_program(argv[0], error))
         return FALSE;
     g_autoptr(at_process) tool =
@@ -36,10 +37,8 @@ static const char *source_extension(const at_setting *setting) {
 }
 
 static gboolean compile(const at_setting *setting, const char *source, const char *extension,
-                        char **contents, gsize *size, GError **error) {
-    g_autoptr(at_scratch) scratch = at_scratch_new(error);
-    g_autofree char *input =
-        scratch ? at_scratch_write(scratch, source_extension(setting), source, error) : NULL;
+                        at_scratch *scratch, char **contents, gsize *size, GError **error) {
+    g_autofree char *input = at_scratch_write(scratch, source_extension(setting), source, error);
     if (!input)
         return FALSE;
     gboolean archives = strcmp(extension, ".a") == 0;
@@ -47,9 +46,9 @@ static gboolean compile(const at_setting *setting, const char *source, const cha
     g_autofree char *object = archives ? at_scratch_path(scratch, ".o") : g_strdup(result);
     g_auto(GStrv) command =
         at_compiler_command(setting, input, object, !archives && strcmp(extension, ".o") != 0);
-    return run_tool((const char *const *)command, scratch, error) &&
+    return at_run_tool((const char *const *)command, scratch, error) &&
            (!archives ||
-            run_tool((const char *[]){"ar", "rcsD", result, object, NULL}, scratch, error)) &&
+            at_run_tool((const char *[]){"ar", "rcsD", result, object, NULL}, scratch, error)) &&
            g_file_get_contents(result, contents, size, error);
 }
 
@@ -73,29 +72,60 @@ static gboolean spare_templates(const at_setting *setting, const char *path, GEr
     return TRUE;
 }
 
-gboolean at_emit(const at_library *library, const char *path, GError **error) {
+gboolean at_emit_code(const at_code *code, const char *path, GError **error) {
     static const char *const libraries[] = {
         [AT_LINUX] = ".so", [AT_WINDOWS] = ".dll", [AT_BARE_METAL] = NULL};
-    at_setting setting = at_library_setting(library);
-    const char *shared = libraries[at_platforms[setting.target.platform].system];
-    const char *const extensions[] = {source_extension(&setting), ".o", ".a", ".h", shared, NULL};
+    const at_setting *setting = code->setting;
+    const char *shared = libraries[at_platforms[setting->target.platform].system];
+    const char *const extensions[] = {source_extension(setting), ".o", ".a", shared, NULL};
     const char *extension = strrchr(path, '.');
     if (!extension || !g_strv_contains(extensions, extension))
-        return at_refuse(error, "cannot tell what to write to %s; end it in %s, .o, .a%s%s or .h",
-                         path, *extensions, shared ? ", " : "", shared ? shared : "");
+        return at_refuse(error, "cannot tell what to write to %s; end it in %s, .o%s%s or .a", path,
+                         *extensions, shared ? ", " : "", shared ? shared : "");
     g_autofree char *header_path = g_strdup_printf("%.*s.h", (int)(extension - path), path);
-    if (!spare_templates(&setting, path, error) || !spare_templates(&setting, header_path, error))
+    if (!spare_templates(setting, path, error) || !spare_templates(setting, header_path, error))
         return FALSE;
-    if (strcmp(extension, ".h") == 0) {
-        g_autofree char *knobs = at_library_knobs(library, error);
-        return knobs && at_write_if_changed(path, knobs, strlen(knobs), error);
-    }
-    g_autofree char *source = at_library_source(library, error), *binary = NULL;
+    gboolean is_source = strcmp(extension, *extensions) == 0,
+             needs_room = !is_source || code->has_data;
+    g_autoptr(at_scratch) scratch = needs_room ? at_scratch_new(error) : NULL;
+    g_autofree char *source = scratch || !needs_room
+                                  ? code->source(code->data, scratch, is_source, error)
+                                  : NULL,
+                    *binary = NULL;
     gsize size = source ? strlen(source) : 0;
-    if (!source || (strcmp(extension, *extensions) != 0 &&
-                    !compile(&setting, source, extension, &binary, &size, error)))
-        return FALSE;
-    g_autofree char *header = at_library_header(library);
-    return at_write_if_changed(path, binary ? binary : source, size, error) &&
-           at_write_if_changed(header_path, header, strlen(header), error);
+    return source &&
+           (is_source || compile(setting, source, extension, scratch, &binary, &size, error)) &&
+           at_write_if_changed(path, binary ? binary : source, size, error) &&
+           at_write_if_changed(header_path, code->header, strlen(code->header), error);
+}
+
+static char *library_source(gconstpointer data, at_scratch *scratch, gboolean stands_alone,
+                            GError **error) {
+    const at_library *library = data;
+    g_autofree char *kernels = at_library_source(library, error);
+    if (!kernels || !library->weights)
+        return g_steal_pointer(&kernels);
+    g_autoptr(GArray) packings = g_array_new(FALSE, FALSE, sizeof(at_packing));
+    g_autoptr(GString) source = g_string_new(kernels);
+    g_autofree char *path = at_scratch_path(scratch, ".bin"),
+                    *function = g_strconcat(library->kernels->name, "_packed", NULL);
+    g_array_append_vals(packings, &(at_packing){library->kernels, library->weights}, 1);
+    return at_pack(packings, path, scratch, error) &&
+                   at_write_data(function, path, &library->kernels->problem->setting, stands_alone,
+                                 source, error)
+               ? g_string_free(g_steal_pointer(&source), FALSE)
+               : NULL;
+}
+
+gboolean at_emit(const at_library *library, const char *path, GError **error) {
+    at_setting setting = at_library_setting(library);
+    gboolean is_knobs = g_str_has_suffix(path, ".h");
+    g_autofree char *header =
+        is_knobs ? at_library_knobs(library, error) : at_library_header(library);
+    if (is_knobs)
+        return header && spare_templates(&setting, path, error) &&
+               at_write_if_changed(path, header, strlen(header), error);
+    return at_emit_code(
+        &(at_code){&setting, header, library_source, library, library->weights != NULL}, path,
+        error);
 }

@@ -38,6 +38,7 @@ static void free_invocation(at_invocation *call) {
 static void clear_entrant(gpointer data) {
     at_entrant *entrant = data;
     g_bytes_unref(entrant->library);
+    g_bytes_unref(entrant->outputs);
     g_free(entrant->symbol);
     g_clear_pointer(&entrant->values, g_array_unref);
     g_clear_pointer(&entrant->invocation, free_invocation);

@@ -19,6 +19,7 @@ typedef struct {
     gboolean is_program;
     char *pattern; /* of a program's cost, or NULL to time it */
     at_gpu_api gpu;
+    gboolean returns_outputs;
 } at_subject;
 
 static inline gboolean at_subject_is_measured(const at_subject *subject) {
@@ -51,6 +52,7 @@ typedef struct {
     gboolean pack_varies; /* with those */
     at_trial *result;     /* has no configuration */
     at_invocation *invocation;
+    GBytes *outputs; /* its first result, if the subject asks for that */
 } at_entrant;
 
 /* Copies its result to `trial`, but for the cost, which it returns; NAN for a failure. */

@@ -123,7 +123,7 @@ static void write_variant(const at_problem *problem, gboolean as_emitted, GStrin
     if (packs)
         g_string_append(glue, "static void @_at_pack(const void *w, void *p) { @_pack(w, p); }\n");
     g_string_append_printf(
-        glue, "const struct at_variant @_at_variant = {%s, %s, %s, @_at_call, %s};\n",
+        glue, "const struct at_variant @_at_variant = {%s, %s, %s, @_at_call, %s, 0};\n",
         as_emitted ? "0, 0" : "@_runtime, sizeof @_runtime / sizeof *@_runtime",
         signature->lacks_workspace ? "0" : "@_workspace_size",
         packs ? "@_packed_size, @_at_pack" : "0, 0", reports ? "@_at_cost" : "0");

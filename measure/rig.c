@@ -219,7 +219,18 @@ static gboolean check_and_time(at_rig *rig, const at_entrant *entrant, effort e,
     return TRUE;
 }
 
-static gboolean measure_kernel(at_rig *rig, const at_entrant *entrant, effort e, GError **error) {
+static gboolean fetch_outputs(at_rig *rig, at_entrant *entrant, at_reply *reply, GError **error) {
+    if (!rig->subject.returns_outputs || reply->status != AT_OK)
+        return TRUE;
+    if (!at_connection_ask(rig->connection, "output", NULL, timeout_for(rig, 1), reply, error))
+        return FALSE;
+    g_clear_pointer(&entrant->outputs, g_bytes_unref);
+    return reply->status != AT_OK ||
+           (entrant->outputs = at_connection_receive(
+                rig->connection, g_ascii_strtoull(reply->text, NULL, 10), error));
+}
+
+static gboolean measure_kernel(at_rig *rig, at_entrant *entrant, effort e, GError **error) {
     g_auto(at_reply) reply = {0};
     gboolean ready = (rig->connection && !at_connection_is_full(rig->connection) &&
                       (!rig->launch->firmware || g_strcmp0(rig->flashed, entrant->symbol) == 0)) ||
@@ -227,7 +238,8 @@ static gboolean measure_kernel(at_rig *rig, const at_entrant *entrant, effort e,
     if (ready && entrant->result->status != AT_OK)
         return TRUE;
     double start = at_seconds();
-    gboolean answered = ready && check_and_time(rig, entrant, e, &reply, error);
+    gboolean answered = ready && check_and_time(rig, entrant, e, &reply, error) &&
+                        fetch_outputs(rig, entrant, &reply, error);
     entrant->result->run_seconds = at_seconds() - start;
     if (!answered || (reply.status != AT_OK && reply.status != AT_OVER_LIMIT) ||
         !rig->subject.harness)
@@ -245,7 +257,7 @@ static gboolean measure_kernel(at_rig *rig, const at_entrant *entrant, effort e,
 
 static gboolean measure(at_rig *rig, const at_errand *errand, guint index, effort e,
                         GError **error) {
-    const at_entrant *entrant = at_errand_entrant(errand, index);
+    at_entrant *entrant = at_errand_entrant(errand, index);
     if (!entrant->invocation)
         return measure_kernel(rig, entrant, e, error);
     rig->scratch = rig->scratch ? rig->scratch : at_scratch_new(error);

@@ -78,13 +78,13 @@ json_t *at_wire_write_job(const GPtrArray *errands, at_blobs *blobs) {
     for (guint i = 0; i < errands->len; i++)
         if (json_array_append_new(list, write_errand(g_ptr_array_index(errands, i), blobs)))
             return NULL;
-    json_t *job =
-        json_pack("{ss so sf sf sf so sb si sO so sb ss* si}", "subject", s->id, "harness",
-                  s->harness ? at_blobs_put(blobs, s->harness) : json_null(), "bytes", s->bytes,
-                  "tolerance", s->tolerance, "timeout", s->timeout, "cutoff_ms",
-                  at_json_number(s->cutoff_ms), "cold", s->cold, "threads", s->threads, "errands",
-                  list, "inputs", s->inputs ? at_blobs_put(blobs, s->inputs) : json_null(),
-                  "is_program", s->is_program, "pattern", s->pattern, "gpu", (int)s->gpu);
+    json_t *job = json_pack(
+        "{ss so sf sf sf so sb si sO so sb ss* si sb}", "subject", s->id, "harness",
+        s->harness ? at_blobs_put(blobs, s->harness) : json_null(), "bytes", s->bytes, "tolerance",
+        s->tolerance, "timeout", s->timeout, "cutoff_ms", at_json_number(s->cutoff_ms), "cold",
+        s->cold, "threads", s->threads, "errands", list, "inputs",
+        s->inputs ? at_blobs_put(blobs, s->inputs) : json_null(), "is_program", s->is_program,
+        "pattern", s->pattern, "gpu", (int)s->gpu, "returns_outputs", s->returns_outputs);
     return job ? at_wire_stamp(job) : NULL;
 }
 
@@ -188,11 +188,12 @@ static gboolean read_job(reader *r, json_t *json) {
     const char *id = NULL, *pattern = NULL;
     int gpu = AT_NO_GPU;
     json_t *harness = NULL, *inputs = NULL, *cutoff = NULL, *errands = NULL;
-    if (json_unpack_ex(json, &r->problem, 0, "{ss so sF sF sF so sb si so s?o s?b s?s s?i}",
+    if (json_unpack_ex(json, &r->problem, 0, "{ss so sF sF sF so sb si so s?o s?b s?s s?i s?b}",
                        "subject", &id, "harness", &harness, "bytes", &s->bytes, "tolerance",
                        &s->tolerance, "timeout", &s->timeout, "cutoff_ms", &cutoff, "cold",
                        &s->cold, "threads", &s->threads, "errands", &errands, "inputs", &inputs,
-                       "is_program", &s->is_program, "pattern", &pattern, "gpu", &gpu))
+                       "is_program", &s->is_program, "pattern", &pattern, "gpu", &gpu,
+                       "returns_outputs", &s->returns_outputs))
         return FALSE;
     size_t count = json_array_size(errands);
     gboolean is_sound = require(r, is_name(id), "subject") && require(r, s->bytes >= 0, "bytes") &&
@@ -230,24 +231,34 @@ json_t *at_wire_write_results(const at_errand *errand) {
     for (guint i = 0; i < errand->entrants->len; i++) {
         const at_trial *t = at_errand_entrant(errand, i)->result;
         g_autofree char *reason = g_strndup(t->message ? t->message : "", MOST_REASON);
-        json_array_append_new(
-            list, json_pack("{ss so so so sI sI sf}", "status", at_status_name(t->status),
-                            "message", at_json_text(reason), "cost", at_json_number(t->cost),
-                            "error", at_json_number(t->error), "packed_bytes",
-                            (json_int_t)t->packed_bytes, "workspace_bytes",
-                            (json_int_t)t->workspace_bytes, "seconds", t->run_seconds));
+        GBytes *outputs = at_errand_entrant(errand, i)->outputs;
+        g_autofree char *coded =
+            outputs ? g_base64_encode(g_bytes_get_data(outputs, NULL), g_bytes_get_size(outputs))
+                    : NULL;
+        json_array_append_new(list, json_pack("{ss so so so sI sI sf ss*}", "status",
+                                              at_status_name(t->status), "message",
+                                              at_json_text(reason), "cost", at_json_number(t->cost),
+                                              "error", at_json_number(t->error), "packed_bytes",
+                                              (json_int_t)t->packed_bytes, "workspace_bytes",
+                                              (json_int_t)t->workspace_bytes, "seconds",
+                                              t->run_seconds, "outputs", coded));
     }
     return list;
 }
 
-static gboolean read_result(json_t *json, const at_subject *subject, at_trial *t) {
-    const char *name = NULL, *message = NULL;
+static gboolean read_result(json_t *json, const at_subject *subject, at_entrant *entrant) {
+    at_trial *t = entrant->result;
+    const char *name = NULL, *message = NULL, *coded = NULL;
     json_t *cost = NULL, *error = NULL;
     json_int_t packed = 0, workspace = 0;
-    if (json_unpack(json, "{ss ss so so sI sI sF}", "status", &name, "message", &message, "cost",
-                    &cost, "error", &error, "packed_bytes", &packed, "workspace_bytes", &workspace,
-                    "seconds", &t->run_seconds))
+    if (json_unpack(json, "{ss ss so so sI sI sF s?s}", "status", &name, "message", &message,
+                    "cost", &cost, "error", &error, "packed_bytes", &packed, "workspace_bytes",
+                    &workspace, "seconds", &t->run_seconds, "outputs", &coded))
         return FALSE;
+    gsize size = 0;
+    guchar *outputs = coded ? g_base64_decode(coded, &size) : NULL;
+    g_bytes_unref(entrant->outputs);
+    entrant->outputs = coded ? g_bytes_new_take(outputs, size) : NULL;
     at_status status = at_status_from_name(name);
     t->cost = read_number(cost, NAN);
     t->error = read_number(error, NAN);
@@ -262,8 +273,7 @@ static gboolean read_result(json_t *json, const at_subject *subject, at_trial *t
 
 gboolean at_wire_read_results(const json_t *json, at_errand *errand, GError **error) {
     for (guint i = 0; i < errand->entrants->len; i++)
-        if (!read_result(json_array_get(json, i), errand->subject,
-                         at_errand_entrant(errand, i)->result))
+        if (!read_result(json_array_get(json, i), errand->subject, at_errand_entrant(errand, i)))
             return at_fail(error, "a worker's result is malformed");
     return TRUE;
 }

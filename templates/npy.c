@@ -9,6 +9,7 @@ typedef struct {
     gboolean is_swapped, is_fortran;
     gint64 extents[MOST_AXES + 1]; /* without those of 1; 0 ends them */
     int rank;
+    GArray *all; /* if not NULL, it gets all of the extents */
     double count;
     const char *data;
 } array;
@@ -38,6 +39,8 @@ static gboolean read_header(const char *header, array *a, GError **error) {
     for (char *p = shape; (p = strpbrk(p, G_CSET_DIGITS)) && a->rank < MOST_AXES;) {
         gint64 extent = g_ascii_strtoll(p, &p, 10);
         a->count *= (double)extent;
+        if (a->all)
+            g_array_append_val(a->all, extent);
         if (extent != 1)
             a->extents[a->rank++] = extent;
     }
@@ -106,22 +109,53 @@ static gboolean convert(const array *a, at_type type, guint8 *to, GError **error
     return TRUE;
 }
 
+static GMappedFile *open_file(const char *path, array *a, GError **error) {
+    g_autoptr(GError) problem = NULL;
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, &problem);
+    if (!file) {
+        at_refuse(error, "%s", problem->message);
+        return NULL;
+    }
+    if (open_array(g_mapped_file_get_contents(file), g_mapped_file_get_length(file), a, error))
+        return g_steal_pointer(&file);
+    g_prefix_error(error, "%s: ", path);
+    return NULL;
+}
+
 gboolean at_npy_read(const char *path, const at_argument *argument, GByteArray *out,
                      GError **error) {
     double size = at_argument_elements(argument) * (double)at_types[argument->type].bytes;
     if (size + out->len > G_MAXINT32)
         return at_refuse(error, "files may give a kernel up to 2 GiB of inputs");
-    g_autoptr(GError) problem = NULL;
-    g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, &problem);
-    if (!file)
-        return at_refuse(error, "%s", problem->message);
     array a = {0};
+    g_autoptr(GMappedFile) file = open_file(path, &a, error);
     guint start = out->len;
-    if (open_array(g_mapped_file_get_contents(file), g_mapped_file_get_length(file), &a, error) &&
-        check_extents(&a, argument, error) &&
+    if (!file)
+        return FALSE;
+    if (check_extents(&a, argument, error) &&
         convert(&a, argument->type, g_byte_array_set_size(out, start + (guint)size)->data + start,
                 error))
         return TRUE;
     g_prefix_error(error, "%s: ", path);
     return FALSE;
+}
+
+GArray *at_npy_extents(const char *path, GError **error) {
+    g_autoptr(GArray) extents = g_array_new(FALSE, FALSE, sizeof(gint64));
+    g_autoptr(GMappedFile) file = open_file(path, &(array){.all = extents}, error);
+    return file ? g_steal_pointer(&extents) : NULL;
+}
+
+GString *at_npy_format(at_type type, const gint64 *extents, int rank, const void *values) {
+    enum { START = 10, ALIGNMENT = 64 };
+    GString *file = g_string_new_len("\x93NUMPY\1\0\0", START);
+    gsize bytes = at_types[type].bytes;
+    g_string_append_printf(file, "{'descr': '%c%c%zu', 'fortran_order': False, 'shape': (",
+                           G_BYTE_ORDER == G_LITTLE_ENDIAN ? '<' : '>', at_types[type].kind, bytes);
+    for (int axis = 0; axis < rank; bytes *= extents[axis++])
+        g_string_append_printf(file, "%" G_GINT64_FORMAT ",", extents[axis]);
+    g_string_append_printf(file, ")}%*s\n", (int)(ALIGNMENT - (file->len + 3) % ALIGNMENT), "");
+    guint16 length = GUINT16_TO_LE(file->len - START);
+    memcpy(file->str + START - sizeof length, &length, sizeof length);
+    return g_string_append_len(file, values, (gssize)bytes);
 }

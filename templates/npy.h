@@ -7,3 +7,9 @@
  * extents, but for those of 1, unless one of the two is flat. */
 gboolean at_npy_read(const char *path, const at_argument *argument, GByteArray *out,
                      GError **error);
+
+/* Of gint64. */
+GArray *at_npy_extents(const char *path, GError **error);
+
+/* The bytes of a file with these values. */
+GString *at_npy_format(at_type type, const gint64 *extents, int rank, const void *values);

@@ -132,7 +132,8 @@ static gboolean resume(entry *e, GError **error) {
     info.tuner = options->strategy->name;
     info.cpu_target = cpu_target;
     e->recorder = at_recorder_new(e->campaign->log, e->job->key, &info, error);
-    return e->recorder && at_recorder_replay(e->recorder, remember, e->search, error);
+    return e->recorder &&
+           at_log_replay(e->campaign->log, e->job->key, info.timeout, remember, e->search, error);
 }
 
 static gboolean hold_final(entry *e, GError **error) {

@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { AT_RUNNER_PROTOCOL = 3, AT_RUNNER_ARGUMENTS = 16, AT_RUNNER_RANK = 6 };
+enum { AT_RUNNER_PROTOCOL = 4, AT_RUNNER_ARGUMENTS = 16, AT_RUNNER_RANK = 6 };
 
 enum at_use { AT_USE_INPUT, AT_USE_IGNORED, AT_USE_WEIGHTS, AT_USE_OUTPUT, AT_USE_UPDATED };
 
@@ -48,7 +48,8 @@ struct at_harness {
     int count;
     struct at_harness_argument arguments[AT_RUNNER_ARGUMENTS];
     double depth; /* multiply-adds in one call of `reference` */
-    /* One of these: the first gives an element of the one output, and the others all results. */
+    /* One of these: the first gives an element of the one output, and the others all results.
+     * With none, results are not judged. */
     double (*reference)(const void *const *arguments, size_t index);
     void (*whole_reference)(void *const *arguments);
     const struct at_stand_in *stand_in;
@@ -62,7 +63,8 @@ struct at_variant {
     size_t (*packed_size)(void);    /* NULL without weights */
     void (*pack)(const void *weights, void *packed);
     void (*call)(void *const *arguments, void *workspace);
-    double (*cost)(void); /* of the last call, where less is better; NULL to time it */
+    double (*cost)(void);   /* of the last call, where less is better; NULL to time it */
+    double (**clock)(void); /* if not NULL, the runner puts its own there, in units of cost */
 };
 
 #endif

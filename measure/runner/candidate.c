@@ -67,10 +67,16 @@ static bool pack(size_t size) {
     return buffer_check_margins(&now.packed);
 }
 
+static double read_clock(void) {
+    return (double)system_ticks() * system_tick_cost();
+}
+
 const candidate *candidate_on_cpu(const candidate_setting *setting,
                                   const struct at_variant *variant, bool repack) {
     now.setting = setting;
     now.variant = variant;
+    if (variant->clock)
+        *variant->clock = read_clock;
     size_t workspace = variant->workspace_size ? variant->workspace_size() : 0;
     size_t packed = variant->pack ? variant->packed_size() : 0;
     if (!candidate_has_room(setting, workspace, packed) ||

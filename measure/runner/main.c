@@ -3,12 +3,13 @@
  * MEMORY MODEL", then answers each of these lines with one that starts with "ok" or with a
  * failure's name:
  *
- *   gpu API CHOICE                              from then on, candidates run there
- *   load BYTES                                  then a shared library, or a bundle for the GPU;
- * replies with its number inputs BYTES                                then the arguments that come
- * from files setup BYTES LIBRARY TOLERANCE COLD ROOM MEMORY   then a reference that is known
- * already, if any check LIBRARY SYMBOL REPACK THOROUGH VALUE...   those of the run-time knobs, or a
- * GPU's plan time BUDGET_MS CUTOFF_MS
+ *   gpu API CHOICE       from then on, candidates run there
+ *   load BYTES           then a shared library, or a bundle for the GPU; replies with its number
+ *   inputs BYTES         then the arguments that come from files
+ *   setup BYTES LIBRARY TOLERANCE COLD ROOM MEMORY    then a reference that is known, if any
+ *   check LIBRARY SYMBOL REPACK THOROUGH VALUE...     of the run-time knobs, or a GPU's plan
+ *   time BUDGET_MS CUTOFF_MS
+ *   output
  *
  * Each comes after the seconds that it may take, or 0: behind a launcher, nobody else could end a
  * runner that hangs. operands.h and bench.h have the replies. "wrong_result" is followed by the
@@ -165,8 +166,13 @@ static void serve(char *line) {
     static const struct {
         const char *name;
         void (*answer)(void);
-    } commands[] = {{"gpu", open_gpu}, {"load", load},   {"inputs", take_inputs},
-                    {"setup", set_up}, {"check", check}, {"time", time_candidate}};
+    } commands[] = {{"gpu", open_gpu},
+                    {"load", load},
+                    {"inputs", take_inputs},
+                    {"setup", set_up},
+                    {"check", check},
+                    {"time", time_candidate},
+                    {"output", operands_send_output}};
     const char *seconds = strtok(line, " \n"), *name = seconds ? strtok(NULL, " \n") : NULL;
     for (size_t i = 0; name && i < sizeof commands / sizeof *commands; i++)
         if (strcmp(name, commands[i].name) == 0) {

@@ -24,6 +24,7 @@ static struct {
     const void *originals[AT_RUNNER_ARGUMENTS];
     checker checkers[AT_RUNNER_ARGUMENTS];
     int results[AT_RUNNER_ARGUMENTS], result_count; /* the argument of each checker */
+    placement judged;                               /* last */
 } all;
 
 static enum at_use use_of(int index) {
@@ -32,6 +33,10 @@ static enum at_use use_of(int index) {
 
 static bool is_written(int index) {
     return use_of(index) == AT_USE_OUTPUT || use_of(index) == AT_USE_UPDATED;
+}
+
+static bool has_reference(void) {
+    return all.harness->reference || all.harness->whole_reference;
 }
 
 static bool place(buffer *b, int index, placement where) {
@@ -99,14 +104,22 @@ void operands_evict(placement where) {
 
 bool operands_judge(placement where, double *error) {
     *error = 0;
+    all.judged = where;
     for (int r = 0; r < all.result_count; r++) {
         const buffer *b = &all.tensors[where][all.results[r]];
         double own = 0;
-        if (!buffer_check_margins(b) || !checker_judge(&all.checkers[r], b->data, &own))
+        if (!buffer_check_margins(b) ||
+            (has_reference() && !checker_judge(&all.checkers[r], b->data, &own)))
             return false;
         *error = fmax(*error, own);
     }
     return true;
+}
+
+void operands_send_output(void) {
+    const buffer *b = &all.tensors[all.judged][all.results[0]];
+    reply("ok %" SIZE, b->size);
+    reply_bytes(b->data, b->size);
 }
 
 static bool start_checkers(double tolerance) {
@@ -121,7 +134,7 @@ static bool start_checkers(double tolerance) {
         checker *c = &all.checkers[all.result_count++];
         *c = (checker){all.harness, t, all.originals,
                        has_single && t->element == AT_F64 ? double_share * tolerance : tolerance};
-        if (!checker_start(c))
+        if (has_reference() && !checker_start(c))
             return false;
     }
     return true;
@@ -168,6 +181,11 @@ void operands_set_up(const struct at_harness *harness, double tolerance, const v
     all.harness = harness;
     if (!start_checkers(tolerance))
         return;
+    if (!has_reference()) {
+        if (make_originals(0, given))
+            reply("ok 0 0");
+        return;
+    }
     size_t size = 0;
     for (int r = 0; r < all.result_count; size += sample_bytes(r++))
         if (size + sample_bytes(r) <= known_size)

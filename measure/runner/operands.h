@@ -26,3 +26,6 @@ void operands_evict(placement where);
 
 /* Sets `*error` to the largest among the results. */
 bool operands_judge(placement where, double *error);
+
+/* Replies "ok BYTES", then the first result as it was last judged. */
+void operands_send_output(void);
