@@ -6,7 +6,6 @@ import importlib
 import os
 import subprocess
 import tempfile
-import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -76,13 +75,10 @@ def emitted(path: Path, shape: tuple[int, ...]) -> Kernel:
 
 def emit(folder: Path, arguments: list[str], library: Path) -> str:
     """Its time, and the memory of its largest process."""
-    command = [str(BUILD / "autotune"), "emit", *arguments, "-o", str(library)]
-    start = time.perf_counter()
-    process = subprocess.Popen(command, cwd=folder, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"{command} failed")
-    return f"{time.perf_counter() - start:4.1f} s {usage.ru_maxrss / 2**10:4.0f} MiB"
+    command = ["time", "-f", "%e %M", str(BUILD / "autotune"), "emit", *arguments, "-o", str(library)]
+    said = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True).stderr
+    seconds, kibibytes = map(float, said.split()[-2:])
+    return f"{seconds:4.1f} s {kibibytes / 2**10:4.0f} MiB"
 
 
 def compare(folder: Path, model: Path, threads: int, seconds: str) -> None:

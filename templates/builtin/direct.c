@@ -29,6 +29,13 @@
 #pragma autotune knob BLOCK_PANELS split(GROUPS * VECTORS) runtime default GROUPS * PANELS
 #pragma autotune require BLOCK_PANELS <= COLUMN_JOBS
 
+/* A short product is over before its output and residual have come from an outer cache. With 1, a
+ * tile asks for its own as it starts, and with more, for those of a tile further down. */
+#pragma autotune knob OUTPUT_LEAD 0..(NCHW ? 0 : 3) runtime default 2 * (ROWS * CO * (1 + WITH_ADD) > 300000)
+
+/* The panels of a tile may also share out asking for its rows in the next block of the input. */
+#pragma autotune knob INPUT_LEAD 0..(!COPIED && SEGMENTS * GROUPS == 1) runtime default ROWS * CI > 100000
+
 #pragma autotune let OUTPUT_PITCH = BLOCK_PANELS * NR + 16
 #pragma autotune let PART_FLOATS = INPUT_CELLS + NCHW * round_up(BLOCK_TILES * MR * OUTPUT_PITCH, 16)
 #pragma autotune require PART_FLOATS < 1 << 21 || BLOCK_TILES <= 2
@@ -108,6 +115,30 @@ INLINE void finish_column(int rows, tile *t, int j, const operands *o, const blo
 #endif
 }
 
+INLINE void prefetch_output(int rows, int vectors, const operands *o, idx row_tile, idx channel) {
+    idx at = lesser((row_tile + OUTPUT_LEAD - 1) * MR, ROWS - rows) * CO + channel;
+    UNROLL
+    for (int i = 0; i < rows; i++) {
+        UNROLL
+        for (int line = 0; line < vectors * VECTOR_LANES * (int)sizeof(element); line += 64) {
+            prefetch(o->output + at + (idx)i * CO, line);
+            if (WITH_ADD)
+                prefetch(o->residual + at + (idx)i * CO, line);
+        }
+    }
+}
+
+INLINE void prefetch_input(const block *b, idx row_tile, idx panel) {
+    const cell_value *windows[MR];
+    span lines = share((RUN + 15) / 16, PANELS, panel);
+    find_windows(windows, MR, b->input, lesser(row_tile + BLOCK_TILES, ROWS / MR - 1), 0);
+    for (idx line = lines.first; line < lines.end; line++) {
+        UNROLL
+        for (int i = 0; i < MR; i++)
+            prefetch(windows[i], line * 64);
+    }
+}
+
 /* One tile over one block of the depth. The first few share out the prefetching of the weights that
  * come next. Any further, and it would push the present ones out of the cache. */
 INLINE void multiply_tile(int rows, int vectors, const operands *o, const block *b, idx row_tile,
@@ -120,6 +151,10 @@ INLINE void multiply_tile(int rows, int vectors, const operands *o, const block 
     tile t;
     tile_clear(&t, rows, vectors);
     find_windows(windows, rows, b->input, row_tile, group);
+    if (INPUT_LEAD && !from)
+        prefetch_input(b, row_tile, panel);
+    if (OUTPUT_LEAD && !from)
+        prefetch_output(rows, vectors, o, row_tile, group * GROUP_CO + panel * NR);
     idx next = (from + depth < RUN ? depth : PANEL_DEPTH - from) * width;
     idx asked = (row_tile - b->first_tile) * depth * PREFETCH_BYTES;
     idx ahead = ahead_within(o->packed, (idx)4 * GROUPS * GROUP_WEIGHTS, weights + from * width,

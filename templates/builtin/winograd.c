@@ -81,11 +81,11 @@
 
 /* Filters that outgrow the second-level cache come from further away for each block. CPUs with
  * narrower vectors mostly have half as much of it. From 12 MB up, ever more of them miss the third
- * level too, which other programs share. */
+ * level too, which other programs share. Cold ones come from memory, at about 6 bytes a cycle. */
 #pragma autotune let CACHE_FLOATS = VECTOR_LANES >= 16 ? 200000 : 100000
 #pragma autotune let BLOCKS = ceil_div(ROW_TILES * ROW_SHARE, BLOCK_TILES)
 #pragma autotune let PART_WEIGHTS = BUNDLES * BUNDLE_FLOATS * COLUMN_SHARE
-#pragma autotune let MISSED = COLD_CACHE ? 1 : min(1, max(0, BUNDLES * BUNDLE_FLOATS / 4e6 - 0.75))
+#pragma autotune let MISSED = COLD_CACHE ? 2.3 : min(1, max(0, BUNDLES * BUNDLE_FLOATS / 4e6 - 0.75))
 #pragma autotune let FETCH_CYCLES = PART_WEIGHTS * (1 + MISSED) / 5 *                              \
     (PART_WEIGHTS + PART_FLOATS > 1.15 * CACHE_FLOATS ? BLOCKS : 1)
 #pragma autotune let PRODUCT_CYCLES = BUNDLES * ROW_SHARE * COLUMN_SHARE *                          \
