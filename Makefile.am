@@ -1,5 +1,6 @@
-AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) $(CORE_CFLAGS) $(TOOLS_CFLAGS) $(LAB_CFLAGS) $(ONNX_CFLAGS)
-AM_CFLAGS = -std=c11 -fopenmp-simd -fno-semantic-interposition -Wall -Wextra -Wshadow \
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) --embed-dir=$(srcdir) \
+	$(CORE_CFLAGS) $(TOOLS_CFLAGS) $(LAB_CFLAGS) $(ONNX_CFLAGS)
+AM_CFLAGS = -std=c23 -fopenmp-simd -fno-semantic-interposition -Wall -Wextra -Wshadow \
 	-Wstrict-prototypes -Wmissing-prototypes -Wno-missing-field-initializers
 ACLOCAL_AMFLAGS = -I build-aux
 
@@ -181,9 +182,10 @@ embedded_files = \
 	templates/builtin/plain_tile_i8.h templates/builtin/plain_winograd.c measure/runner/abi.h \
 	templates/cpu_probe.h report/report.css report/report.js
 
-embedded.c: $(embedded_files) $(autotune_runner_SOURCES) $(foreign_runner_sources) build-aux/embed Makefile
-	$(AM_V_GEN)(cd $(srcdir) && $(SHELL) build-aux/embed at_embedded_files $(embedded_files) && \
-		$(SHELL) build-aux/embed at_runner_sources $(autotune_runner_SOURCES) \
+# The compiler notes which files it embeds, so only the list is a prerequisite here.
+embedded.c: build-aux/embed Makefile
+	$(AM_V_GEN)($(SHELL) $(srcdir)/build-aux/embed at_embedded_files $(embedded_files) && \
+		$(SHELL) $(srcdir)/build-aux/embed at_runner_sources $(autotune_runner_SOURCES) \
 		$(foreign_runner_sources)) >$@.tmp && mv $@.tmp $@
 
 pkgconfigdir = $(libdir)/pkgconfig

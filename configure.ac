@@ -6,6 +6,11 @@ AM_INIT_AUTOMAKE([foreign subdir-objects -Wall -Werror])
 AM_SILENT_RULES([yes])
 
 AC_PROG_CC
+AC_COMPILE_IFELSE([AC_LANG_SOURCE([[
+#if __GNUC__ < 16
+#error
+#endif
+]])], [], [AC_MSG_ERROR([autotune needs GCC 16 or later; name it with CC=])])
 AC_PROG_AWK
 AM_PROG_AR
 LT_INIT([disable-static])

@@ -13,7 +13,7 @@
 
 #include <math.h>
 
-G_STATIC_ASSERT((int)AUTOTUNE_NEAREST == AT_NEAREST && (int)AUTOTUNE_DEFAULT == AT_DEFAULT);
+static_assert((int)AUTOTUNE_NEAREST == AT_NEAREST && (int)AUTOTUNE_DEFAULT == AT_DEFAULT);
 
 /* Counted by g_atomic_rc_box: each answer holds it. */
 struct autotune {

@@ -75,7 +75,16 @@ def emitted(path: Path, shape: tuple[int, ...]) -> Kernel:
 
 def emit(folder: Path, arguments: list[str], library: Path) -> str:
     """Its time, and the memory of its largest process."""
-    command = ["time", "-f", "%e %M", str(BUILD / "autotune"), "emit", *arguments, "-o", str(library)]
+    command = [
+        "time",
+        "-f",
+        "%e %M",
+        str(BUILD / "autotune"),
+        "emit",
+        *arguments,
+        "-o",
+        str(library),
+    ]
     said = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True).stderr
     seconds, kibibytes = map(float, said.split()[-2:])
     return f"{seconds:4.1f} s {kibibytes / 2**10:4.0f} MiB"
@@ -94,7 +103,9 @@ def compare(folder: Path, model: Path, threads: int, seconds: str) -> None:
     ]
     results = race_prepared(starts, expected, threads, ROUNDS)
     ms, peers = results["ours"].ms, [results[peer].ms for peer in PEERS]
-    said = [tuned[key] / ms - 1 if tuned[key] else np.nan for key in ("time_ms", "predicted_time_ms")]
+    said = [
+        tuned[key] / ms - 1 if tuned[key] else np.nan for key in ("time_ms", "predicted_time_ms")
+    ]
     print(
         f"{threads:7} {ms:7.3f} {peers[0]:7.3f} {peers[1]:7.3f} {min(peers) / ms:5.2f}x",
         f"{results['ours'].error:5.0e} {said[0]:+8.1%} {said[1]:+7.1%} {tuned['elapsed_s']:4.0f} s",
@@ -120,7 +131,9 @@ def compare_quantised(folder: Path, model: Path) -> None:
             expected = session(model, 1, is_optimised=False).run(None, {"x": image})[0]
             steps.append(np.abs(np.load(folder / "y.npy") - expected) / step)
         cost = f"{ran['time_ms']:.3f} ms" if ran["time_ms"] else f"{ran['cost']:.0f} instructions"
-        print(f"{model.stem} on {place[1]}: at most {np.max(steps):.0f} steps off; {cost}", flush=True)
+        print(
+            f"{model.stem} on {place[1]}: at most {np.max(steps):.0f} steps off; {cost}", flush=True
+        )
 
 
 def run(options: argparse.Namespace) -> None:
@@ -128,7 +141,9 @@ def run(options: argparse.Namespace) -> None:
         folder = options.folder or Path(name)
         folder.mkdir(exist_ok=True)
         paths = [models.exported(name) for name in options.names if name != "int8"]
-        print(*(f"{m} {importlib.import_module(m).__version__}" for m in ("onnxruntime", "openvino")))
+        print(
+            *(f"{m} {importlib.import_module(m).__version__}" for m in ("onnxruntime", "openvino"))
+        )
         print("threads ours ms     ORT      OV   gain error reported  layers tuning emitting")
         for path in paths:
             for threads in dict.fromkeys(options.threads):

@@ -1,7 +1,6 @@
 /* One oneDNN primitive, with its plan made and its weights packed before any timing. */
 #include <dnnl.h>
 #include <math.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

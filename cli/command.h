@@ -18,6 +18,5 @@ extern const at_command at_command_tune, at_command_best, at_command_emit, at_co
 
 /* Options are read as bytes, so that no locale has a say in them. */
 #define AT_TEXT_OPTION(name, letter, variable, placeholder, help)                                  \
-    { name, letter, 0, G_OPTION_ARG_FILENAME, variable, help, placeholder }
-#define AT_FLAG_OPTION(name, variable, help)                                                       \
-    { name, 0, 0, G_OPTION_ARG_NONE, variable, help, NULL }
+    {name, letter, 0, G_OPTION_ARG_FILENAME, variable, help, placeholder}
+#define AT_FLAG_OPTION(name, variable, help) {name, 0, 0, G_OPTION_ARG_NONE, variable, help, NULL}

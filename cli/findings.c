@@ -89,7 +89,7 @@ gboolean at_findings_start(at_findings *f, at_request *r, gboolean may_be_many, 
     if (!at_request_read_workloads(r, error) ||
         !at_request_read_options(r, may_be_many, &options, error))
         return FALSE;
-    G_GNUC_UNUSED g_autoptr(at_site) here = at_request_look_for_gpu(r, &options);
+    [[maybe_unused]] g_autoptr(at_site) here = at_request_look_for_gpu(r, &options);
     if (!at_log_open_if_any(r->db, &f->log, error) || !add_destinations(f, r, options, error))
         return FALSE;
     for (guint i = 0; i < r->workloads->len * f->destinations->len; i++) {

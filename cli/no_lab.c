@@ -19,8 +19,7 @@ char **at_request_lab_keys(const at_request *request, GError **error) {
     return NULL;
 }
 
-#define MISSING(name)                                                                              \
-    { name, "(not in this build)", NULL, refuse, AT_TAKES_ANYTHING, "..." }
+#define MISSING(name) {name, "(not in this build)", NULL, refuse, AT_TAKES_ANYTHING, "..."}
 
 const at_command at_command_tracker = MISSING("tracker"), at_command_worker = MISSING("worker"),
                  at_command_devices = MISSING("devices");

@@ -3,7 +3,9 @@
 #include "measure/runner_build.h"
 #include "templates/error.h"
 
-static struct { char *target, *output; } given;
+static struct {
+    char *target, *output;
+} given;
 
 static const GOptionEntry options[] = {
     AT_TEXT_OPTION("target", 0, &given.target, "TEXT", "As in 'llvm -mtriple=x86_64-w64-mingw32'"),

@@ -94,7 +94,7 @@ static gboolean run(at_request *request, GError **error) {
         ((options.device || at_gpu_api_of(options.target)) &&
          !at_log_open_if_any(request->db, &log, error)))
         return FALSE;
-    G_GNUC_UNUSED g_autoptr(at_site) here = at_request_look_for_gpu(request, &options);
+    [[maybe_unused]] g_autoptr(at_site) here = at_request_look_for_gpu(request, &options);
     g_autoptr(at_destination) destination = at_destination_new(&options, log, error);
     g_autoptr(json_t) results = json_array();
     for (guint i = 0; destination && i < request->workloads->len; i++) {

@@ -5,7 +5,9 @@
 #include "host/terminal.h"
 #include "templates/error.h"
 
-static struct { char *key, *name, *timeout, *memory; } given;
+static struct {
+    char *key, *name, *timeout, *memory;
+} given;
 
 static const GOptionEntry options[] = {
     AT_TEXT_OPTION("key", 0, &given.key, "KEY", "What users ask for it by; like devices share one"),

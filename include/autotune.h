@@ -37,8 +37,7 @@ typedef struct {
     const char *max_workspace, *max_packed;
 } autotune_options;
 
-#define AUTOTUNE_OPTIONS_INIT                                                                      \
-    { 1, NULL, NULL, NULL, 0, NULL, NULL, NULL, 0, NULL, NULL, NULL }
+#define AUTOTUNE_OPTIONS_INIT {1, NULL, NULL, NULL, 0, NULL, NULL, NULL, 0, NULL, NULL, NULL}
 
 /* A log, and the place where kernels are to run. */
 typedef struct autotune autotune;

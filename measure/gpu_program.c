@@ -6,8 +6,8 @@
 #include "templates/render.h"
 #include "templates/t1_kernel.h"
 
-G_STATIC_ASSERT((int)AT_MAX_LAUNCHES == AT_GPU_LAUNCHES && (int)AT_BLOCK == AT_LAUNCH_BLOCK &&
-                (int)AT_SHARED == AT_LAUNCH_SHARED && (int)AT_SIZES == AT_LAUNCH_SIZES);
+static_assert((int)AT_MAX_LAUNCHES == AT_GPU_LAUNCHES && (int)AT_BLOCK == AT_LAUNCH_BLOCK &&
+              (int)AT_SHARED == AT_LAUNCH_SHARED && (int)AT_SIZES == AT_LAUNCH_SIZES);
 
 enum { ID_DIGITS = 16 };
 

@@ -7,9 +7,9 @@
 #include "templates/render.h"
 #include "templates/walk.h"
 
-G_STATIC_ASSERT((int)AT_MAX_ARGUMENTS == AT_RUNNER_ARGUMENTS && (int)AT_MAX_RANK == AT_RUNNER_RANK);
-G_STATIC_ASSERT((int)AT_IGNORED == AT_USE_IGNORED && (int)AT_WEIGHTS == AT_USE_WEIGHTS &&
-                (int)AT_OUTPUT == AT_USE_OUTPUT && (int)AT_UPDATED == AT_USE_UPDATED);
+static_assert((int)AT_MAX_ARGUMENTS == AT_RUNNER_ARGUMENTS && (int)AT_MAX_RANK == AT_RUNNER_RANK);
+static_assert((int)AT_IGNORED == AT_USE_IGNORED && (int)AT_WEIGHTS == AT_USE_WEIGHTS &&
+              (int)AT_OUTPUT == AT_USE_OUTPUT && (int)AT_UPDATED == AT_USE_UPDATED);
 
 /* Stands for a variant's name until its text, which that name is a hash of, is known. */
 static const char placeholder[] = "at_placeholder";

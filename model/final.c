@@ -161,7 +161,7 @@ static guint compare_layers(final *f, guint entries) {
                 f->entries[e].step_costs[s] / (double)step->layer->workload->count;
     }
     guint better = 0;
-    for (contest *c = f->contests; c<f->contests + f->count; better += c++->chosen> 0)
+    for (contest *c = f->contests; c < f->contests + f->count; better += c++->chosen > 0)
         for (guint e = 1; e < c->finalists->len; e++)
             if (c->costs[e] < MIN(better_factor * c->costs[WINNERS], c->costs[c->chosen]))
                 c->chosen = e;

@@ -65,8 +65,8 @@ typedef enum { AT_GRAPH_FINE, AT_GRAPH_MALFORMED, AT_GRAPH_UNSUPPORTED } at_grap
  * the graph. Nothing is freed on the way out, so `work` allocates from the graph alone. */
 at_graph_verdict at_graph_try(at_graph *graph, void (*work)(void *data), void *data,
                               const char **reason);
-_Noreturn void at_malformed(at_graph *graph, const char *format, ...) G_GNUC_PRINTF(2, 3);
-_Noreturn void at_unsupported(at_graph *graph, const char *format, ...) G_GNUC_PRINTF(2, 3);
+[[noreturn]] void at_malformed(at_graph *graph, const char *format, ...) G_GNUC_PRINTF(2, 3);
+[[noreturn]] void at_unsupported(at_graph *graph, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* These last as long as the graph. The first is zeroed. */
 void *at_graph_allocate(at_graph *graph, gint64 count, size_t size);

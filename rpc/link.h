@@ -20,7 +20,7 @@
 #define AT_JOB_PREFIX "autotune.job."
 #define AT_BLOB_PREFIX "autotune.blob."
 
-#define AT_NANOSECONDS(seconds) ((int64_t)((seconds)*1e9))
+#define AT_NANOSECONDS(seconds) ((int64_t)((seconds) * 1e9))
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(natsMsg, natsMsg_Destroy)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(jsStreamInfo, jsStreamInfo_Destroy)

@@ -1,6 +1,7 @@
 #include "templates/expr_tree.h"
 
 #include <math.h>
+#include <stdckdint.h>
 
 static gint64 greatest_common_divisor(gint64 a, gint64 b) {
     return b ? greatest_common_divisor(b, a % b) : a;
@@ -11,7 +12,7 @@ static gboolean divide_integers(at_op op, gint64 a, gint64 b, gint64 *result) {
         return FALSE;
     gint64 ceiling = a / b + (a % b != 0 && (a < 0) == (b < 0));
     if (op == AT_OP_ROUND_UP)
-        return !__builtin_mul_overflow(ceiling, b, result);
+        return !ckd_mul(result, ceiling, b);
     gboolean is_floored =
         (op == AT_OP_FLOOR_DIVIDE || op == AT_OP_MODULO) && a % b && (a < 0) != (b < 0);
     *result = op == AT_OP_CEIL_DIV                             ? ceiling
@@ -24,19 +25,18 @@ static gboolean raise_integer(gint64 base, gint64 exponent, gint64 *result) {
     *result = 1;
     exponent = exponent < 64 ? exponent : 64 + exponent % 2; /* only 0, 1 and -1 get that far */
     for (gint64 i = 0; i < exponent; i++)
-        if (__builtin_mul_overflow(*result, base, result))
+        if (ckd_mul(result, *result, base))
             return FALSE;
     return TRUE;
 }
 
 static gboolean apply_to_integers(at_op op, gint64 a, gint64 b, gint64 *result) {
     switch (op) {
-    case AT_OP_ADD: return !__builtin_add_overflow(a, b, result);
-    case AT_OP_SUBTRACT: return !__builtin_sub_overflow(a, b, result);
-    case AT_OP_MULTIPLY: return !__builtin_mul_overflow(a, b, result);
+    case AT_OP_ADD: return !ckd_add(result, a, b);
+    case AT_OP_SUBTRACT: return !ckd_sub(result, a, b);
+    case AT_OP_MULTIPLY: return !ckd_mul(result, a, b);
     case AT_OP_POWER: return raise_integer(a, b, result);
-    case AT_OP_SHIFT_LEFT:
-        return b >= 0 && b < 63 && !__builtin_mul_overflow(a, (gint64)1 << b, result);
+    case AT_OP_SHIFT_LEFT: return b >= 0 && b < 63 && !ckd_mul(result, a, (gint64)1 << b);
     case AT_OP_SHIFT_RIGHT: *result = a >> CLAMP(b, 0, 63); return b >= 0;
     case AT_OP_GCD: *result = greatest_common_divisor(MAX(a, 0), MAX(b, 0)); return MIN(a, b) >= 0;
     case AT_OP_BIT_OR: *result = a | b; return TRUE;

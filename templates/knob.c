@@ -3,6 +3,8 @@
 #include "templates/error.h"
 #include "templates/token.h"
 
+#include <stdckdint.h>
+
 enum { MAX_LOOPS = 6, MAX_RUNTIME_LOOPS = 4 };
 
 static gboolean add_value(at_knob *knob, at_value value, GError **error) {
@@ -49,8 +51,7 @@ static gboolean read_range(at_knob *knob, gint64 first, const char **cursor, con
     for (gint64 value = first; value <= last;) {
         if (!add_value(knob, at_integer(value), error))
             return FALSE;
-        if (__builtin_mul_overflow(value, factor, &value) ||
-            __builtin_add_overflow(value, step, &value))
+        if (ckd_mul(&value, value, factor) || ckd_add(&value, value, step))
             break;
     }
     return TRUE;

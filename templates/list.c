@@ -6,6 +6,8 @@
 #include "templates/knob.h"
 #include "templates/token.h"
 
+#include <stdckdint.h>
+
 enum { MOST_NESTING = 16, MOST_WORK = 1 << 23 };
 
 typedef struct {
@@ -48,7 +50,7 @@ static gboolean read_range(reader *r, const char **cursor, GArray *values) {
     } while (count < 3 && at_token_accept(cursor, ","));
     gint64 value = count > 1 ? given[0] : 0, end = given[count > 1], step = given[2];
     for (gboolean has_overflowed = FALSE; !has_overflowed && (step > 0 ? value < end : value > end);
-         has_overflowed = __builtin_add_overflow(value, step, &value))
+         has_overflowed = ckd_add(&value, value, step))
         if (!add(r, values, at_integer(value)))
             return FALSE;
     return at_token_expect(cursor, ")", r->error);

@@ -72,7 +72,7 @@ static const at_source *load(at_template *template, const char *path, const char
     for (guint i = 0; i < source->lines->len; i++) {
         at_line *line = &g_array_index(source->lines, at_line, i);
         const char *pragma = at_line_pragma(line);
-        template->is_for_gpu |= pragma &&at_token_accept(&pragma, "launch");
+        template->is_for_gpu |= pragma && at_token_accept(&pragma, "launch");
         g_autofree char *header = find_header(line);
         const at_source *included = header ? load(template, header, NULL, digest, error) : NULL;
         if (header && !included)

@@ -10,7 +10,7 @@
 enum { WRITERS = 8, READERS = 3, KILLS = 48, LIVES = WRITERS + KILLS };
 
 /* Commits for ever as the run with this seed, and counts each trial only after its commit. */
-static G_NORETURN void write_until_killed(guint life, volatile gint64 *committed) {
+[[noreturn]] static void write_until_killed(guint life, volatile gint64 *committed) {
     alarm(300);
     at_setting setting = {
         .threads = 1, .cc = "cc", .compiler = "", .cflags = "", .tolerance = 1e-4};

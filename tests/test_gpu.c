@@ -153,7 +153,7 @@ ON_BOTH(a_t1_file_runs_its_own_kernel) {
 }
 
 ON_BOTH(a_lab_worker_lends_its_gpu) {
-    G_GNUC_UNUSED g_auto(test_lab) lab = lab_start(1);
+    [[maybe_unused]] g_auto(test_lab) lab = lab_start(1);
     tune_without_failure(target, PRODUCT " --rpc-key board");
     succeed("autotune best " PRODUCT " --target %s --device board --exact", target);
     g_assert_nonnull(
@@ -197,13 +197,13 @@ TEST(gpu, every_missing_library_is_named) {
 
 TEST(gpu, the_calls_agree_with_the_headers_of_khronos) {
     if (!lacks(NEEDS_OPENCL))
-        succeed("g++ -std=c++17 -fsyntax-only -DLIST='\"%s\"' $TEMPLATES/gpu_api.cc",
+        succeed("g++ -std=c++23 -fsyntax-only -DLIST='\"%s\"' $TEMPLATES/gpu_api.cc",
                 source_path("measure/runner/gpu/opencl_api.h"));
 }
 
 TEST(gpu, the_calls_agree_with_the_headers_of_nvidia) {
     if (!lacks_toolkit())
-        succeed("nvcc -std=c++17 -c -DLIST='\"%s\"' $TEMPLATES/gpu_api.cc",
+        succeed("nvcc -std=c++20 -c -DLIST='\"%s\"' $TEMPLATES/gpu_api.cc",
                 source_path("measure/runner/gpu/cuda_api.h"));
 }
 

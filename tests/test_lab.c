@@ -11,7 +11,7 @@ static void expect_refusal(const char *command, int status, const char *part) {
 }
 
 TEST(lab, a_run_is_logged_under_its_key) {
-    G_GNUC_UNUSED g_auto(test_lab) lab = lab_start(2);
+    [[maybe_unused]] g_auto(test_lab) lab = lab_start(2);
     write_file("list", "conv2d h=9,w=9,ci=8,co=8,k=3\ndense m=9,n=9,k=9\n");
     const json_t *run =
         succeed("autotune --workloads list --rpc-key board --trials 40 --json")->json;
@@ -119,7 +119,7 @@ TEST(lab, a_worker_offers_a_microcontroller_and_the_doctor_visits_it) {
 }
 
 TEST(lab, a_large_library_crosses_in_chunks) {
-    G_GNUC_UNUSED g_auto(test_lab) lab = lab_start(1);
+    [[maybe_unused]] g_auto(test_lab) lab = lab_start(1);
     write_file(
         "large.c",
         "#pragma autotune task dense\n#pragma autotune knob A 1..3 runtime\n#include \"plain.h\"\n"
@@ -134,7 +134,7 @@ TEST(lab, a_large_library_crosses_in_chunks) {
 }
 
 TEST(lab, a_users_kernel_takes_its_inputs_along) {
-    G_GNUC_UNUSED g_auto(test_lab) lab = lab_start(1);
+    [[maybe_unused]] g_auto(test_lab) lab = lab_start(1);
     write_file(
         "count.c",
         "#pragma autotune in uint8_t x[3000000]\n#pragma autotune out int y[1]\n"
@@ -151,7 +151,7 @@ TEST(lab, a_users_kernel_takes_its_inputs_along) {
 }
 
 TEST(lab, a_program_is_built_here_and_run_there) {
-    G_GNUC_UNUSED g_auto(test_lab) lab = lab_start(2);
+    [[maybe_unused]] g_auto(test_lab) lab = lab_start(2);
     write_file("source", "#!/bin/sh\n[ ! -e source ] && [ -z \"$SECRET$AUTOTUNE_LAB\" ] && echo "
                          "$(cat data/deep/digit)VALUE$B\n");
     succeed("mkdir -p data/deep; echo 7 >data/deep/digit; touch data/empty");
@@ -200,7 +200,7 @@ TEST(lab, malformed_jobs_are_refused) {
         {"\"k\"", "\"k\\n0 load 9\"", "symbol is out of range"},
         {"\"threads\":1", "\"threads\":0", "threads is out of range"},
         {"\"losses\"", "\"l\"", "losses"}};
-    G_GNUC_UNUSED g_auto(test_lab) lab = lab_start(1);
+    [[maybe_unused]] g_auto(test_lab) lab = lab_start(1);
     g_autoptr(at_caller) caller = open_caller();
     const char *pool = NULL;
     while (!pool) {
@@ -224,7 +224,7 @@ TEST(lab, malformed_jobs_are_refused) {
 }
 
 TEST(lab, a_worker_of_another_version_is_named) {
-    G_GNUC_UNUSED g_auto(test_lab) lab = lab_start(0);
+    [[maybe_unused]] g_auto(test_lab) lab = lab_start(0);
     at_caller *caller = open_caller();
     at_answerer *impostor = at_answerer_new(caller->link, &(at_lab_device){7, "board", "old-pi"});
     expect_refusal(TINY " --rpc-key board", 1, "the worker old-pi has version 7");

@@ -59,7 +59,7 @@ static void check_cases(const char *target, const char *cc) {
     g_autoptr(GPtrArray) taken = g_ptr_array_new();
     g_auto(GStrv) folders = g_strsplit(
         g_strchomp(succeed("ls -d " CASES "/*/*/test_data_set_0 | sed 's|/test_data_set_0||' | "
-                                          "grep -Ev 'castlike.*BFLOAT16|sequence_map'")
+                           "grep -Ev 'castlike.*BFLOAT16|sequence_map'")
                        ->out),
         "\n", -1);
     for (char **folder = folders; *folder; folder++) {

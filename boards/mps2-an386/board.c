@@ -26,7 +26,7 @@ static uintptr_t ask_host(uintptr_t operation, uintptr_t argument) {
 }
 
 static uintptr_t open_console(uintptr_t mode) {
-    return ask_host(SYS_OPEN, (uintptr_t)(uintptr_t[]){(uintptr_t) ":tt", mode, 3});
+    return ask_host(SYS_OPEN, (uintptr_t)(uintptr_t[]){(uintptr_t)":tt", mode, 3});
 }
 
 /* Returns how many of the bytes were not moved. */

@@ -1,5 +1,5 @@
 # cmake -B build && cmake --build build && build/convolve
-cmake_minimum_required(VERSION 3.16)
+cmake_minimum_required(VERSION 4.4)
 project(convolve C)
 find_package(autotune 0.1 REQUIRED)
 

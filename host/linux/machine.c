@@ -6,7 +6,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-G_STATIC_ASSERT(AT_MAX_CORES <= CPU_SETSIZE);
+static_assert(AT_MAX_CORES <= CPU_SETSIZE);
 
 gboolean at_host_get_cores(at_core_set *cores) {
     cpu_set_t set;

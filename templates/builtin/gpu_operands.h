@@ -50,17 +50,14 @@ DEVICE void await_operands(void) {
 /* Of batch_matmul, `input` is a, and `weights` is b as it was given. */
 #if BATCHED
 #define OPERANDS READ(input), READ(weights), WRITTEN(output), WRITTEN(workspace)
-#define ENDING                                                                                     \
-    { 0, 0, output, workspace }
+#define ENDING {0, 0, output, workspace}
 #elif WITH_ADD
 #define OPERANDS                                                                                   \
     READ(input), READ(weights), READ(bias), READ(residual), WRITTEN(output), WRITTEN(workspace)
-#define ENDING                                                                                     \
-    { bias, residual, output, workspace }
+#define ENDING {bias, residual, output, workspace}
 #else
 #define OPERANDS READ(input), READ(weights), READ(bias), WRITTEN(output), WRITTEN(workspace)
-#define ENDING                                                                                     \
-    { bias, 0, output, workspace }
+#define ENDING {bias, 0, output, workspace}
 #endif
 
 DEVICE int is_inside(int y, int x) {

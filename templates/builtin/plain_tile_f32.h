@@ -27,7 +27,7 @@ INLINE void put_weight(weight *panel, idx k, idx column, element value) {
 /* Each of MR rows times each column of a panel. */
 static void multiply(const float *restrict first_row, const weight *restrict panel,
                      float *restrict first_sums) {
-    const float(*rows)[ROW_PITCH] = (const float(*)[ROW_PITCH])first_row;
+    const float (*rows)[ROW_PITCH] = (const float (*)[ROW_PITCH])first_row;
     const weight(*columns)[NV][LANES] = (const weight(*)[NV][LANES])panel;
     float sums[MR][NV][LANES] = {{{0}}};
     for (idx k = 0; k < DEPTH; k++)

@@ -10,7 +10,9 @@
 
 enum { CUDA_CONSTANTS(GPU_CONSTANT) };
 
-static struct { CUDA_CALLS(GPU_POINTER) } cuda;
+static struct {
+    CUDA_CALLS(GPU_POINTER)
+} cuda;
 
 static struct {
     int device, version;

@@ -12,7 +12,9 @@
 
 enum { MOST_FLAGS = 256 };
 
-static struct { NVRTC_CALLS(GPU_POINTER) } nvrtc;
+static struct {
+    NVRTC_CALLS(GPU_POINTER)
+} nvrtc;
 
 static struct {
     int major, minor;

@@ -9,7 +9,9 @@
 enum { OPENCL_CONSTANTS(GPU_CONSTANT) };
 enum { MOST_PLATFORMS = 16, MOST_DIMENSIONS = 16, INFO_BYTES = 1024 };
 
-static struct { OPENCL_CALLS(GPU_POINTER) } cl;
+static struct {
+    OPENCL_CALLS(GPU_POINTER)
+} cl;
 
 static struct {
     void *device, *context, *queue;
