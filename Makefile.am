@@ -214,6 +214,7 @@ EXTRA_DIST = $(embedded_files) $(foreign_runner_sources) $(packaging_inputs) bui
 
 check_PROGRAMS = tests/suite
 tests_suite_SOURCES = \
+	tests/lab.c tests/lab.h \
 	tests/records.c tests/records.h tests/suite.c tests/suite.h tests/test_command.c \
 	tests/test_concurrency.c tests/test_devices.c tests/test_doctor.c tests/test_exchange.c \
 	tests/test_expr.c tests/test_fuzz.c tests/test_git.c tests/test_gpu.c \
@@ -222,7 +223,7 @@ tests_suite_SOURCES = \
 	tests/test_program.c tests/test_render.c tests/test_replay.c tests/test_report.c \
 	tests/test_search.c tests/test_space.c tests/test_t1.c tests/test_workload.c
 if LAB
-tests_suite_SOURCES += tests/lab.c tests/lab.h tests/test_lab.c tests/test_lab_faults.c
+tests_suite_SOURCES += tests/test_lab.c tests/test_lab_faults.c
 endif
 if ONNX
 tests_suite_SOURCES += tests/networks.c tests/networks.h tests/onnx_writer.c tests/onnx_writer.h \

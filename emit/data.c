@@ -21,6 +21,10 @@ static char *write_byte(guchar byte, gboolean before_digit, char *to) {
 static void write_strings(const char *name, const guchar *bytes, gsize size, gboolean is_plain,
                           GString *out) {
     gsize row = CLAMP(size, 1, ROW_BYTES);
+    g_string_append(out, "\n#if defined __GNUC__ && __GNUC__ >= 15 || defined __clang__ && "
+                         "__clang_major__ >= 20\n"
+                         "#pragma GCC diagnostic ignored \"-Wunterminated-string-initialization\"\n"
+                         "#endif");
     g_string_append_printf(out,
                            "\nstatic const union {\n    unsigned char rows[%zu][%zu];\n"
                            "    double alignment;\n} %s_bytes%s = {{%s\n",

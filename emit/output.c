@@ -80,8 +80,9 @@ gboolean at_emit_code(const at_code *code, const char *path, GError **error) {
     const char *const extensions[] = {source_extension(setting), ".o", ".a", shared, NULL};
     const char *extension = strrchr(path, '.');
     if (!extension || !g_strv_contains(extensions, extension))
-        return at_refuse(error, "cannot tell what to write to %s; end it in %s, .o%s%s or .a", path,
-                         *extensions, shared ? ", " : "", shared ? shared : "");
+        return at_refuse(error, "cannot tell what to write to %s; end it in %s, .o%s%s or .a%s",
+                         path, *extensions, shared ? ", " : "", shared ? shared : "",
+                         code->has_data ? "" : ", or for the knobs alone in .h");
     g_autofree char *header_path = g_strdup_printf("%.*s.h", (int)(extension - path), path);
     if (!spare_templates(setting, path, error) || !spare_templates(setting, header_path, error))
         return FALSE;

@@ -34,6 +34,7 @@ void at_cache_put(const char *key, GBytes *library) {
     g_autoptr(GString) contents =
         g_string_new_len(g_bytes_get_data(library, NULL), (gssize)g_bytes_get_size(library));
     g_string_append(contents, sum);
+    g_unlink(path); /* GLib would leave the end of a longer, damaged entry */
     if (g_mkdir_with_parents(folder, 0700) != 0 ||
         !g_file_set_contents_full(path, contents->str, (gssize)contents->len,
                                   G_FILE_SET_CONTENTS_NONE, 0600, NULL))

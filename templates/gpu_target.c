@@ -102,6 +102,6 @@ gboolean at_gpu_check_device(const at_gpu *gpu, const at_gpu *device, GError **e
 void at_gpu_add_facts(const at_gpu *gpu, at_scope *facts) {
     at_scope_set_integer(facts, "IS_CUDA", gpu->api == AT_CUDA);
     at_scope_set_integer(facts, "IS_OPENCL", gpu->api == AT_OPENCL);
-    for (const number *n = numbers; n->option; n++)
+    for (const number *n = numbers; gpu->api && n->option; n++)
         at_scope_set_integer(facts, n->fact, G_STRUCT_MEMBER(int, gpu, n->field));
 }

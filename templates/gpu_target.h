@@ -19,5 +19,5 @@ char *at_gpu_text(const at_gpu *gpu);
 /* Refuses a target whose code `device` cannot run. */
 gboolean at_gpu_check_device(const at_gpu *gpu, const at_gpu *device, GError **error);
 
-/* Sets IS_CUDA, IS_OPENCL and the names that start with GPU_. */
+/* Sets IS_CUDA and IS_OPENCL, and for a GPU the names that start with GPU_. */
 void at_gpu_add_facts(const at_gpu *gpu, at_scope *facts);

@@ -247,10 +247,9 @@ char *at_feature_macro(const at_feature *feature) {
 
 /* Without vector registers, the compiler's vectors take four of those for floats. */
 void at_target_add_facts(const at_target *target, at_scope *facts) {
-    if (target->gpu.api) {
-        at_gpu_add_facts(&target->gpu, facts);
+    at_gpu_add_facts(&target->gpu, facts);
+    if (target->gpu.api)
         return;
-    }
     const at_platform_facts *platform = &at_platforms[target->platform];
     gboolean wide = has(target, "avx512f"),
              is_scalar = target->is_plain_c && !platform->has_vectors;

@@ -6,6 +6,13 @@
 
 enum { POLL_US = 20000, MOST_POLLS = 6000 };
 
+gboolean lacks_lab(void) {
+    gboolean is_left_out = strstr(shell("autotune devices")->err, "has no lab") != NULL;
+    if (is_left_out)
+        g_test_skip("needs a build with the lab");
+    return is_left_out;
+}
+
 int free_port(void) {
     struct sockaddr_in address = {AF_INET, 0, {htonl(INADDR_LOOPBACK)}};
     socklen_t size = sizeof address;

@@ -13,6 +13,9 @@ typedef struct {
     GPid tracker;
 } test_lab;
 
+/* Skips the test in a build without the lab. */
+gboolean lacks_lab(void);
+
 /* With no process yet. It sets $AUTOTUNE_LAB to lab/lab.json. */
 test_lab lab_new(void);
 

@@ -101,6 +101,10 @@ const char *query(const char *sql) {
     return value;
 }
 
+guint suite_setting(const char *variable, guint usual) {
+    return g_getenv(variable) ? (guint)g_ascii_strtoull(g_getenv(variable), NULL, 10) : usual;
+}
+
 gboolean lacks(const char *needs) {
     g_auto(GStrv) names = g_strsplit(needs, " ", -1);
     for (char **name = names; *name; name++) {
@@ -180,8 +184,12 @@ int main(int argc, char **argv) {
     g_setenv("WINEDEBUG", "-all", TRUE);
     g_unsetenv("AUTOTUNE_DB");
     tests = g_slist_sort(tests, by_path);
-    for (GSList *link = tests; link; link = link->next)
-        g_test_add_data_func(((test *)link->data)->path, link->data, run_test);
+    const char *left_out = g_getenv("SUITE_WITHOUT");
+    for (GSList *link = tests; link; link = link->next) {
+        const test *t = link->data;
+        if (!left_out || !g_regex_match_simple(left_out, t->path, 0, 0))
+            g_test_add_data_func(t->path, t, run_test);
+    }
     int status = g_test_run();
     remove_tree(home);
     return status;

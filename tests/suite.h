@@ -57,6 +57,9 @@ gboolean lacks_gpu(const char *target);
 #define NEEDS_BOARD "qemu-system-arm arm-none-eabi-gcc /usr/include/newlib/stdio.h"
 #define NEEDS_WINE "wine x86_64-w64-mingw32-gcc"
 
+/* A number from the environment, such as another seed. */
+guint suite_setting(const char *variable, guint usual);
+
 double json_number_at(const json_t *json, const char *key);
 const char *json_text_at(const json_t *json, const char *key);
 

@@ -33,7 +33,7 @@ TEST(command, bad_input_gets_one_line_and_status_2) {
         {"--workloads missing.txt", "cannot read missing.txt"},
         {"best --task conv2d --db missing.db", "there is no log missing.db"},
         {"emit --task conv2d", "-o kernel.c"},
-        {"emit --task conv2d -o k.txt", ".c, .o, .a, .so or .h"},
+        {"emit --task conv2d -o k.txt", ".c, .o, .so or .a, or for the knobs alone in .h"},
         {"emit --task conv2d -o k.c --name 'a(); int b'", "C identifier"},
         {"emit --task conv2d -o k.c --name int", "reserves"},
         {"emit --task conv2d -o k.c --name MR", "is a macro"},

@@ -185,9 +185,10 @@ TEST(devices, windows_under_wine) {
     assert_contains(result_of("message", 2), "it wrote to x, which is read-only");
     g_assert_cmpstr(result_of("status", 3), ==, "timeout");
     check_missing_dlls();
+    /* The last runner's libraries stay, and those whose runner's number another process has got. */
     g_assert_cmpint(
         g_ascii_strtoll(succeed("find \"$WINEPREFIX\" -name 'autotune-kernel-*' | wc -l")->out,
                         NULL, 10),
-        <, 5);
+        <, 10);
     shell("wineserver -k; wineserver -w");
 }

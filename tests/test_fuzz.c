@@ -18,10 +18,6 @@ static const char *const scraps[] = {
     "\n#else\n", "\n#endif\n", "\n#include ", "\n#pragma autotune ",
     "loops ",    "-mattr=",    "-mcpu=",      "+"};
 
-static guint32 setting(const char *name, guint32 usual) {
-    return g_getenv(name) ? (guint32)g_ascii_strtoull(g_getenv(name), NULL, 10) : usual;
-}
-
 static void damage(GString *text, GRand *rand) {
     gint32 length = (gint32)text->len, place = g_rand_int_range(rand, 0, length + 1);
     gint32 from = g_rand_int_range(rand, 0, length + 1), count = g_rand_int_range(rand, 1, 12);
@@ -35,8 +31,8 @@ static void damage(GString *text, GRand *rand) {
 }
 
 static void fuzz(const char *sound, guint rounds, gboolean (*parse)(const char *, GError **)) {
-    g_autoptr(GRand) rand = g_rand_new_with_seed(setting("FUZZ_SEED", 1));
-    guint accepted = 0, all = rounds * setting("FUZZ_ROUNDS", 1);
+    g_autoptr(GRand) rand = g_rand_new_with_seed(suite_setting("FUZZ_SEED", 1));
+    guint accepted = 0, all = rounds * suite_setting("FUZZ_ROUNDS", 1);
     g_assert_true(parse(sound, NULL));
     for (guint round = 0; round < all; round++) {
         g_autoptr(GString) text = g_string_new(sound);
@@ -101,6 +97,7 @@ static gboolean render(const at_problem *problem, GError **error) {
 }
 
 static gboolean parse_template(const char *text, GError **error) {
+    g_remove("k.c");
     g_assert_true(g_file_set_contents_full("k.c", text, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
     g_autoptr(GPtrArray) own = at_templates_read((const char *[]){"k.c", NULL}, NULL, error);
     g_autoptr(at_workload) workload =

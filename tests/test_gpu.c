@@ -153,6 +153,8 @@ ON_BOTH(a_t1_file_runs_its_own_kernel) {
 }
 
 ON_BOTH(a_lab_worker_lends_its_gpu) {
+    if (lacks_lab())
+        return;
     [[maybe_unused]] g_auto(test_lab) lab = lab_start(1);
     tune_without_failure(target, PRODUCT " --rpc-key board");
     succeed("autotune best " PRODUCT " --target %s --device board --exact", target);

@@ -6,10 +6,6 @@
 #include "templates/walk.h"
 #include "tests/suite.h"
 
-static guint setting_or(const char *variable, guint fallback) {
-    return g_getenv(variable) ? (guint)g_ascii_strtoull(g_getenv(variable), NULL, 10) : fallback;
-}
-
 typedef struct {
     at_site *site;
     at_station *station;
@@ -140,12 +136,12 @@ static at_workload_spec random_spec(GRand *rand) {
 static void check_random(const char *launcher, const char *target, const char *cc, int threads,
                          guint seed, guint shapes) {
     g_auto(test_station) s = open_station(launcher, target, cc, threads);
-    g_autoptr(GRand) rand = g_rand_new_with_seed(seed + 100 * setting_or("KERNEL_SEED", 0));
+    g_autoptr(GRand) rand = g_rand_new_with_seed(seed + 100 * suite_setting("KERNEL_SEED", 0));
     g_autoptr(GHashTable) covered = g_hash_table_new(NULL, NULL);
     /* Each target multiplies these in its own way. */
     const at_workload_spec quantised = {"conv2d", "h=9,w=9,ci=14,co=42,k=3,pad=1,groups=2", NULL,
                                         "i8", "bias"};
-    for (guint i = 0; i <= setting_or("KERNEL_SHAPES", shapes); i++) {
+    for (guint i = 0; i <= suite_setting("KERNEL_SHAPES", shapes); i++) {
         at_workload_spec spec = i ? random_spec(rand) : quantised;
         g_autoptr(at_workload) workload = at_workload_new(&spec, NULL);
         if (at_signature_flops(&workload->signature) < 4e6 ||
@@ -178,7 +174,7 @@ static void check_awkward(const char *target, const char *cc, int threads) {
         {"dense", "m=1,n=1,k=4099", .epilogue = "relu"},
     };
     g_auto(test_station) s = open_station(NULL, target, cc, threads);
-    g_autoptr(GRand) rand = g_rand_new_with_seed(1 + setting_or("KERNEL_SEED", 0));
+    g_autoptr(GRand) rand = g_rand_new_with_seed(1 + suite_setting("KERNEL_SEED", 0));
     g_autoptr(GHashTable) covered = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < G_N_ELEMENTS(specs); i++)
         check_workload(s.station, &specs[i], rand, covered);

@@ -188,14 +188,14 @@ static const char *reply_to(at_caller *caller, const char *pool, const char *job
 
 TEST(lab, malformed_jobs_are_refused) {
     static const char sound[] =
-        "{\"version\":102,\"subject\":\"s\",\"harness\":null,\"bytes\":0,\"tolerance\":0,"
+        "{\"version\":104,\"subject\":\"s\",\"harness\":null,\"bytes\":0,\"tolerance\":0,"
         "\"timeout\":0,\"cutoff_ms\":null,"
         "\"cold\":false,\"threads\":1,\"errands\":[{\"heat_seconds\":null,\"losses\":0,"
         "\"entrants\":"
         "[{\"library\":\"../x\",\"symbol\":\"k\",\"pack_varies\":false,\"values\":[]}]}]}";
     static const char *const changes[][3] = {
         {"null", "null", "lacks_blob"},
-        {"102", "999", "version 999 of the lab's messages"},
+        {"104", "999", "version 999 of the lab's messages"},
         {"{", "[", "no JSON object"},
         {"\"k\"", "\"k\\n0 load 9\"", "symbol is out of range"},
         {"\"threads\":1", "\"threads\":0", "threads is out of range"},

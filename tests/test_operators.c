@@ -175,10 +175,7 @@ static at_network *random_network(guint seed, gboolean is_apart) {
 TEST(operators, fusing_changes_no_result) {
     g_autoptr(test_networks) fused = networks_new("llvm", "clang", 2),
                              apart = networks_new("c", "gcc", 1);
-    guint first = g_getenv("KERNEL_SEED")
-                      ? 1000 * g_ascii_strtoull(g_getenv("KERNEL_SEED"), NULL, 10)
-                      : 0,
-          count = 16, saved = 0;
+    guint first = 1000 * suite_setting("KERNEL_SEED", 0), count = 16, saved = 0;
     for (guint i = 0; i < count; i++) {
         at_network *a = random_network(first + i, FALSE), *b = random_network(first + i, TRUE);
         saved += b->steps->len - a->steps->len;
