@@ -14,7 +14,7 @@
     X(power, pow(a, b))                                                                            \
     X(round_down, floor(a))                                                                        \
     X(round_up, ceil(a))                                                                           \
-    X(quantise, fmin(fmax(nearbyint((float)(a / b)) + c, INT8_MIN), INT8_MAX))                     \
+    X(quantise, fmin(fmax(nearbyintf((float)(a / b)) + c, INT8_MIN), INT8_MAX))                    \
     X(dequantise, (a - c) * b)                                                                     \
     X(equal, a == b)                                                                               \
     X(where, a != 0 ? b : c)

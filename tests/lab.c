@@ -17,6 +17,7 @@ int free_port(void) {
     struct sockaddr_in address = {AF_INET, 0, {htonl(INADDR_LOOPBACK)}};
     socklen_t size = sizeof address;
     int probe = socket(AF_INET, SOCK_STREAM, 0);
+    g_assert(probe >= 0);
     g_assert_cmpint(bind(probe, (struct sockaddr *)&address, size), ==, 0);
     g_assert_cmpint(getsockname(probe, (struct sockaddr *)&address, &size), ==, 0);
     close(probe);

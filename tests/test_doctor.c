@@ -101,7 +101,8 @@ TEST(doctor, a_toolchain_that_cannot_serve_is_named) {
 #endif
 }
 
-#ifdef __x86_64__
+/* QEMU runs out of memory on a sanitized runner's shadow. */
+#if defined __x86_64__ && !defined __SANITIZE_ADDRESS__
 TEST(doctor, an_instruction_that_the_device_lacks_is_named) {
     if (lacks("qemu-x86_64"))
         return;

@@ -1,8 +1,6 @@
 /* Provenance, and sharing through real repositories. */
+#include "tests/lab.h"
 #include "tests/records.h"
-
-#include <arpa/inet.h>
-#include <signal.h>
 
 #define GIT "git -c user.name=test -c user.email=test@localhost -c commit.gpgsign=false "
 #define WORKLOAD "--task dense --shape m=5,n=13,k=7"
@@ -85,16 +83,6 @@ static void push_at_once(const char *url) {
 TEST(git, pushes_at_once_to_a_path_lose_nothing) {
     succeed("git init -q --bare hub");
     push_at_once("hub");
-}
-
-static int free_port(void) {
-    struct sockaddr_in address = {AF_INET, 0, {htonl(INADDR_LOOPBACK)}};
-    socklen_t size = sizeof address;
-    int probe = socket(AF_INET, SOCK_STREAM, 0);
-    g_assert_true(bind(probe, (void *)&address, size) == 0 &&
-                  getsockname(probe, (void *)&address, &size) == 0);
-    close(probe);
-    return ntohs(address.sin_port);
 }
 
 TEST(git, pushes_at_once_to_a_server_lose_nothing) {

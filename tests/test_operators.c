@@ -117,6 +117,7 @@ TEST(operators, formulas_agree_with_libm_on_all_kinds_of_floats) {
 
 /* Each takes @ to %, and keeps its extents of 2,6,6,6. Names that end in # are its own, and ^ is an
  * earlier value. */
+// NOLINTBEGIN(bugprone-suspicious-missing-comma)
 static const char *const pieces[] = {
     "random w# 6,6,3,3 -0.3 0.3\nrandom b# 6 -1 1\nConv @,w#,b# % pads=1,1,1,1",
     "random w# 6,1,3,3 -0.6 0.6\nConv @,w# % group=6 auto_pad=SAME_UPPER",
@@ -135,18 +136,19 @@ static const char *const pieces[] = {
     "Sigmoid @ t#\nMul ^,t# %",
     "Transpose @ % perm=0,2,3,1",
     "Transpose @ % perm=0,1,3,2",
-    "list a# 7 2,2,3,6,6\nReshape @,a# t#\nTranspose t# u# perm=0,2,1,3,4\nShape @ s#\nReshape "
-    "u#,s# %",
+    "list a# 7 2,2,3,6,6\nReshape @,a# t#\nTranspose t# u# perm=0,2,1,3,4\nShape @ s#\n"
+    "Reshape u#,s# %",
     "list s# 7 -1,0\nlist e# 7 -99,6\nlist a# 7 2,1\nlist d# 7 -1,1\nSlice @,s#,e#,a#,d# %",
     "list n# 7 2,4\nSplit @,n# t#,u# axis=1\nTanh t# v#\nConcat u#,v# % axis=1",
     "Concat @,^ t# axis=1\nrandom w# 6,12,1,1 -0.5 0.5\nrandom b# 6 -1 1\nConv t#,w#,b# %",
-    "Concat @,^ t# axis=1\nMaxPool t# u# kernel_shape=3,3 pads=1,1,1,1\nrandom w# 6,12,1,1 -0.4 "
-    "0.4\nConv u#,w# %",
-    "AveragePool @ t# kernel_shape=2,2 strides=2,2\nlist s# 1 1,1,2,2\nResize t#,-,s# % "
-    "mode=linear",
+    "Concat @,^ t# axis=1\nMaxPool t# u# kernel_shape=3,3 pads=1,1,1,1\n"
+    "random w# 6,12,1,1 -0.4 0.4\nConv u#,w# %",
+    "AveragePool @ t# kernel_shape=2,2 strides=2,2\nlist s# 1 1,1,2,2\n"
+    "Resize t#,-,s# % mode=linear",
     "GlobalAveragePool @ t#\nHardSigmoid t# u#\nMul @,u# %",
     "Softmax @ t# axis=1\nAdd t#,^ %",
 };
+// NOLINTEND(bugprone-suspicious-missing-comma)
 
 /* With `is_apart`, every value is an output, so nothing can be fused. */
 static at_network *random_network(guint seed, gboolean is_apart) {

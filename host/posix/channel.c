@@ -51,9 +51,12 @@ const char *at_host_try_address(const char *host, int port, gboolean *is_known) 
     if (status)
         return gai_strerror(status);
     int probe = socket(found->ai_family, SOCK_STREAM, 0);
-    setsockopt(probe, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
-    const char *trouble = bind(probe, found->ai_addr, found->ai_addrlen) ? g_strerror(errno) : NULL;
-    close(probe);
+    gboolean is_free = probe >= 0 &&
+                       !setsockopt(probe, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) &&
+                       !bind(probe, found->ai_addr, found->ai_addrlen);
+    const char *trouble = is_free ? NULL : g_strerror(errno);
+    if (probe >= 0)
+        close(probe);
     freeaddrinfo(found);
     return trouble;
 }

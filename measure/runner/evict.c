@@ -9,7 +9,7 @@ void system_evict(const void *data, size_t size) {
     if (unordered < 0)
         unordered = __get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) && ebx >> 23 & 1;
     for (const char *line = data; line < (const char *)data + size; line += 64)
-        if (unordered)
+        if (unordered) // NOLINT(bugprone-branch-clone): it does not read assembly
             __asm__ volatile("clflushopt %0" : : "m"(*line));
         else
             __asm__ volatile("clflush %0" : : "m"(*line));

@@ -13,8 +13,11 @@
 #include <unistd.h>
 
 bool system_take_streams(FILE **requests, FILE **replies) {
-    *requests = fdopen(dup(STDIN_FILENO), "rb");
-    *replies = fdopen(dup(STDOUT_FILENO), "wb");
+    int in = dup(STDIN_FILENO), out = dup(STDOUT_FILENO);
+    if (in < 0 || out < 0)
+        return false;
+    *requests = fdopen(in, "rb");
+    *replies = fdopen(out, "wb");
     return *requests && *replies && freopen("/dev/null", "r", stdin) &&
            dup2(STDERR_FILENO, STDOUT_FILENO) >= 0 && setvbuf(stdout, NULL, _IONBF, 0) == 0;
 }

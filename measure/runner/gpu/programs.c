@@ -86,7 +86,7 @@ static void build(const char *choice, const char *sources, const char *binaries)
     FILE *in = fopen(sources, "rb"), *out = fopen(binaries, "wb");
     char *bundle = NULL;
     ssize_t size = in ? getdelim(&bundle, &(size_t){0}, '\0', in) : -1;
-    check_file(size > 0, sources);
+    check_file(size > 0 && fclose(in) == 0, sources);
     check_file(out, binaries);
     for (char *cursor = bundle; cursor < bundle + size;) {
         gpu_program *p = take_program(&cursor, bundle + size);
