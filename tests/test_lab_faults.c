@@ -150,21 +150,25 @@ TEST(lab_faults, a_job_kills_each_worker_that_takes_it) {
 }
 
 /* Each has the device for a job or two at a time. A third dies, and its job is dropped. */
+static int queued_jobs(void) {
+    return (int)json_number_at(json_array_get(succeed("autotune devices --json")->json, 0),
+                               "queue");
+}
+
 TEST(lab_faults, users_take_turns_and_outlive_each_other) {
     g_auto(test_lab) lab = lab_start(1);
     GPid doomed = start_user(&lab, "", "doomed", "");
     await_stall();
+    int before = queued_jobs(); /* the stalled user may have another job waiting */
     GPid users[] = {start_user(&lab, "", "one", ""), start_user(&lab, "", "two", "")};
-    wait_until("autotune devices --json | grep -q '\"queue\": 3'");
+    wait_until(format("autotune devices --json | grep -q '\"queue\": [%d-9]'", before + 2));
     lab_kill(&lab, doomed);
     succeed("rm runs");
     expect_each_once(&lab, users[0], "one", 0);
     expect_each_once(&lab, users[1], "two", 0);
     g_assert_cmpstr(succeed("grep '^6 ' runs | sort -u | wc -l")->out, ==, "2\n");
     succeed("test $(cut -d' ' -f3 runs | uniq | wc -l) -ge 6"); /* each has a runner of its own */
-    g_assert_cmpfloat(
-        json_number_at(json_array_get(succeed("autotune devices --json")->json, 0), "queue"), ==,
-        0);
+    g_assert_cmpint(queued_jobs(), ==, 0);
 }
 
 TEST(lab_faults, a_node_of_three_is_killed) {
