@@ -6,9 +6,9 @@
 #include "templates/error.h"
 #include "templates/workload_list.h"
 
-/* About half of a server's or desktop's last cache. The CPU has no say in it, so that a look-up on
- * another machine finds the same records. */
-enum { MOST_WARM_BYTES = 16 << 20 };
+/* What stays in a server's or desktop's last cache beside the tensors. The CPU has no say in it, so
+ * that a look-up on another machine finds the same records. */
+enum { MOST_WARM_BYTES = 8 << 20 };
 
 typedef struct {
     at_graph *graph;
