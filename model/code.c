@@ -136,7 +136,8 @@ static gboolean call_other(writer *w, guint index, GError **error) {
     const at_step *step = g_ptr_array_index(w->network->steps, index);
     g_autofree char *name = g_strdup_printf("%s_step%u", w->code->name, index + 1);
     gint64 jobs = 0, work = MAX(at_tensor_count(&step->output), at_tensor_count(step->operands));
-    if (!at_write_step(step, name, w->code->name, &jobs, g_string_append_c(w->out, '\n'), error))
+    if (!at_write_step(step, name, w->code->name, w->code->setting->target.is_plain_c, &jobs,
+                       g_string_append_c(w->out, '\n'), error))
         return FALSE;
     int parts = (int)MIN(MIN(jobs, work / LEAST_SHARE), w->code->setting->threads);
     if (parts > 1)

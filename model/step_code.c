@@ -7,6 +7,13 @@
 /* A flat loop is cut into jobs of this many elements at most, and at least. */
 enum { LONGEST_JOB = 256, SHORTEST_JOB = 16 };
 
+/* A long formula waits on itself unless four vectors go through it at once. */
+enum { INTERLEAVED_ELEMENTS = 4 * 16 };
+static const char interleaving[] = "#ifdef __clang__\n"
+                                   "#pragma clang diagnostic ignored \"-Wpass-failed\"\n"
+                                   "#pragma clang loop interleave_count(4)\n"
+                                   "#endif\n";
+
 static gboolean render(const char *file, const at_scope *facts, const char *name,
                        const char *const *entry_points, GString *out, GError **error) {
     g_autoptr(at_template) template = at_template_builtin(file);
@@ -78,7 +85,8 @@ static void write_index(const loop *loops, int depth, int operand, GString *out)
     g_string_append(out, *plus ? "]" : "0]");
 }
 
-static gint64 write_map(const at_step *step, const char *name, const char *prefix, GString *out) {
+static gint64 write_map(const at_step *step, const char *name, const char *prefix,
+                        gboolean is_plain, GString *out) {
     loop loops[AT_MAX_AXES];
     int depth = find_loops(step, loops), operand = 0;
     g_string_append_printf(out, "static void %s(", name);
@@ -89,10 +97,14 @@ static gint64 write_map(const at_step *step, const char *name, const char *prefi
                            "%s *restrict y, ptrdiff_t first, ptrdiff_t end) {\n"
                            "    for (ptrdiff_t i0 = first; i0 < end; i0++)\n",
                            at_types[step->output.store->type].c_name);
-    for (int i = 1; i < depth; i++)
+    for (int i = 1; i < depth; i++) {
+        if (i == depth - 1 && !is_plain && strchr(step->formula, '@') &&
+            loops[i].extent % INTERLEAVED_ELEMENTS == 0)
+            g_string_append(out, interleaving);
         g_string_append_printf(out,
                                "%*sfor (ptrdiff_t i%d = 0; i%d < %" G_GINT64_FORMAT "; i%d++)\n",
                                4 * (i + 1), "", i, i, loops[i].extent, i);
+    }
     g_string_append_printf(out, "%*sy", 4 * (depth + 1), "");
     write_index(loops, depth, step->count, out);
     g_string_append(out, " = ");
@@ -132,9 +144,10 @@ static gboolean write_window(const at_step *step, const char *name, GString *out
                   (const char *[]){"kernel", NULL}, out, error);
 }
 
-gboolean at_write_step(const at_step *step, const char *name, const char *prefix, gint64 *jobs,
-                       GString *out, GError **error) {
+gboolean at_write_step(const at_step *step, const char *name, const char *prefix, gboolean is_plain,
+                       gint64 *jobs, GString *out, GError **error) {
     const at_window *w = step->window;
-    *jobs = !w ? write_map(step, name, prefix, out) : w->outer * MAX(w->taps[0].outputs, 1);
+    *jobs =
+        !w ? write_map(step, name, prefix, is_plain, out) : w->outer * MAX(w->taps[0].outputs, 1);
     return !w || write_window(step, name, out, error);
 }

@@ -9,5 +9,5 @@ gboolean at_write_formulas(const GPtrArray *steps, const char *prefix, GString *
                            GError **error);
 
 /* Sets the number of `*jobs`. */
-gboolean at_write_step(const at_step *step, const char *name, const char *prefix, gint64 *jobs,
-                       GString *out, GError **error);
+gboolean at_write_step(const at_step *step, const char *name, const char *prefix, gboolean is_plain,
+                       gint64 *jobs, GString *out, GError **error);

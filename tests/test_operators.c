@@ -110,7 +110,10 @@ TEST(operators, formulas_agree_with_libm_on_all_kinds_of_floats) {
                 g_error("function %u of %a is %a, not %a", p, x, found, expected);
         }
     g_assert_cmpfloat_with_epsilon(power(-2, 3), -8, 1e-5);
-    g_assert_cmpfloat_with_epsilon(gelu(1), 0.8413447, 1e-6);
+    for (int i = -2000; i <= 2000; i++)
+        g_assert_cmpfloat_with_epsilon(gelu((float)i / 128), i / 256.0 * erfc(-i / 128.0 / G_SQRT2),
+                                       1e-6);
+    g_assert_true(isnan(gelu(NAN)) && gelu(INFINITY) == INFINITY);
     g_assert_cmpfloat_with_epsilon(gelu_by_tanh(1), 0.8411920, 1e-6);
     g_assert_true(isnan(power(-2, 0.5F)) && power(0, 0) == 1 && power(0, 2) == 0);
 }

@@ -88,16 +88,21 @@ static inline float square_root(float x) {
     return x < 0 ? NO_NUMBER : x == ENDLESS ? x : root;
 }
 
-/* 2^n times Taylor's series of the rest. The power comes in two halves, so that it can overflow. */
-static inline float exponential(float x) {
-    x = within(x, -104, 89);
-    int32_t n = nearest_whole(x * 1.44269504F), half = n / 2;
+/* 2^n times a minimax fit of the rest. It is endless from 88.4 on, and never below 1e-38. */
+static inline float bounded_exponential(float x) {
+    x = within(x, -87, 89);
+    int32_t n = nearest_whole(x * 1.44269504F);
     float r = x - (float)n * 0.693359375F + (float)n * 2.12194440e-4F;
-    float series =
-        1 + r * (1 + r * (0.5F +
-                          r * (1.0F / 6 + r * (1.0F / 24 + r * (1.0F / 120 + r * (1.0F / 720))))));
-    return series * from_bits((int32_t)(((uint32_t)half + 127) % 256 << 23)) *
-           from_bits((int32_t)(((uint32_t)(n - half) + 127) % 256 << 23));
+    float fit =
+        1 +
+        r * (0.999999707F +
+             r * (0.499991492F + r * (0.166676366F + r * (0.0418979761F + r * 0.00829030621F))));
+    return fit * from_bits((int32_t)(((uint32_t)n + 127) << 23));
+}
+
+static inline float exponential(float x) {
+    float root = bounded_exponential(0.5F * x);
+    return root * root;
 }
 
 /* With x = 2^n m and m near 1, log m = 2 atanh((m - 1) / (m + 1)). */
@@ -118,25 +123,28 @@ static inline float power(float x, float y) {
 }
 
 static inline float hyperbolic_tangent(float x) {
-    float t = x * x, far = 1 - 2 / (exponential(2 * x) + 1);
+    float t = x * x, far = 1 - 2 / (bounded_exponential(2 * x) + 1);
     float near_zero = x * (1 - t * (1.0F / 3 - t * (2.0F / 15 - t * (17.0F / 315))));
     return t < 0.0625F ? near_zero : far;
 }
 
-/* Taylor's series near 0, and beyond that formula 7.1.26 of Abramowitz and Stegun. */
+/* 1 - erf(x) for x from 0 on, by formula 7.1.26 of Abramowitz and Stegun. */
+static inline float error_tail(float x) {
+    float u = 1 / (1 + 0.3275911F * x);
+    return bounded_exponential(-x * x) * u *
+           (0.254829592F +
+            u * (-0.284496736F + u * (1.421413741F + u * (-1.453152027F + u * 1.061405429F))));
+}
+
 static inline float error_function(float x) {
-    float t = x * x, u = 1 / (1 + 0.3275911F * magnitude(x));
+    float t = x * x, far = 1 - error_tail(magnitude(x));
     float near_zero =
         1.12837917F * x * (1 - t * (1.0F / 3 - t * (0.1F - t * (1.0F / 42 - t * (1.0F / 216)))));
-    float far =
-        1 - exponential(-t) * u *
-                (0.254829592F +
-                 u * (-0.284496736F + u * (1.421413741F + u * (-1.453152027F + u * 1.061405429F))));
     return t < 0.2F ? near_zero : x < 0 ? -far : far;
 }
 
 static inline float sigmoid(float x) {
-    return 1 / (1 + exponential(-x));
+    return 1 / (1 + bounded_exponential(-x));
 }
 
 static inline float softplus(float x) {
@@ -150,7 +158,8 @@ static inline float mish(float x) {
 }
 
 static inline float gelu(float x) {
-    return 0.5F * x * (1 + error_function(x * 0.707106781F));
+    float size = within(magnitude(x), 0, 12);
+    return (x < 0 ? 0 : x) - 0.5F * size * error_tail(size * 0.707106781F);
 }
 
 static inline float gelu_by_tanh(float x) {
