@@ -176,6 +176,8 @@ embedded_files = \
 	templates/builtin/planes.h templates/builtin/reference_conv2d.c \
 	templates/builtin/starter.c templates/builtin/team.h templates/builtin/tile.h \
 	templates/builtin/unfolded.c templates/builtin/vector.h templates/builtin/winograd.c \
+	templates/builtin/winograd_blocks.h templates/builtin/winograd_frame.h \
+	templates/builtin/winograd_lean.c \
 	templates/builtin/winograd_points.h templates/builtin/winograd_transforms.h \
 	templates/builtin/plain.h templates/builtin/plain_channels.c \
 	templates/builtin/plain_product.c templates/builtin/plain_tile_f32.h \

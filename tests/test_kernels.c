@@ -182,10 +182,11 @@ static void check_awkward(const char *target, const char *cc, int threads) {
         g_autoptr(GPtrArray) templates = at_templates_serving((*task)->name, NULL);
         for (guint i = 0; i < templates->len; i++) {
             const at_template *template = g_ptr_array_index(templates, i);
-            g_assert_cmpint(g_hash_table_contains(covered, g_intern_string(template->name)), ==,
-                            at_template_suits(template, &s.station->setting.target) &&
-                                at_template_is_plain(template) ==
-                                    s.station->setting.target.is_plain_c);
+            if (strcmp(template->name, "winograd_lean") != 0)
+                g_assert_cmpint(g_hash_table_contains(covered, g_intern_string(template->name)), ==,
+                                at_template_suits(template, &s.station->setting.target) &&
+                                    at_template_is_plain(template) ==
+                                        s.station->setting.target.is_plain_c);
         }
     }
 }
@@ -229,6 +230,25 @@ TEST(kernels, avx2) {
         check_random(NULL, "llvm -mcpu=core-avx2", "clang", 1, 3, 8);
     else
         g_test_skip("this CPU has no AVX2");
+}
+
+/* Returns whether winograd_lean was among the templates. */
+static gboolean check_heavy_filters(const char *launcher, const char *target) {
+    static const at_workload_spec specs[] = {
+        {"conv2d", "h=7,w=5,ci=301,co=190,k=3,pad=1", .epilogue = "bias,add,relu"},
+        {"conv2d", "n=2,h=8,w=7,ci=181,co=197,kh=5,kw=3,pad=1:2,dilation=1:2", "nchw"}};
+    g_auto(test_station) s = open_station(launcher, target, "clang", 2);
+    g_autoptr(GRand) rand = g_rand_new_with_seed(1 + suite_setting("KERNEL_SEED", 0));
+    g_autoptr(GHashTable) covered = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < (launcher ? 1 : G_N_ELEMENTS(specs)); i++)
+        check_workload(s.station, &specs[i], rand, covered);
+    return g_hash_table_contains(covered, g_intern_string("winograd_lean"));
+}
+
+/* That template needs 32 registers, so without AVX-512 an emulator has to provide them. */
+TEST(kernels, heavy_filters_on_few_pixels) {
+    if (!check_heavy_filters(NULL, "llvm") && !lacks(NEEDS_ARM))
+        g_assert_true(check_heavy_filters("qemu-aarch64 -L /usr/aarch64-linux-gnu", "llvm"));
 }
 
 TEST(kernels, neon_under_qemu) {
