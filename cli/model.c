@@ -25,7 +25,8 @@ static gboolean adjust(const at_request *r, at_destination_options *options, GEr
     at_limits limits = {0};
     if (!at_limits_read(&limits, AT_WORKSPACE, r->max_workspace, error))
         return FALSE;
-    if (!options->cache && at_network_runs_cold(r->network) && !r->board)
+    if (!options->cache && at_network_runs_cold(r->network) && !r->board &&
+        !(options->target && at_gpu_api_of(options->target)))
         options->cache = "cold";
     if (!r->max_workspace)
         return TRUE;
@@ -57,9 +58,12 @@ static gboolean emit(const at_request *r, const at_findings *f, const char *name
                            error);
 }
 
+static gboolean is_whole(const at_request *r, const at_station *station) {
+    return !r->network->unsupported && !station->setting.target.gpu.api;
+}
+
 static gboolean has_final(const at_request *r, const at_station *station) {
-    return !r->network->unsupported && !station->setting.target.gpu.api &&
-           at_network_fits_site(r->network, station->options.site);
+    return is_whole(r, station) && at_network_fits_site(r->network, station->options.site);
 }
 
 static gboolean reserve(const at_request *r, const at_station *station, at_budget *budget) {
@@ -76,7 +80,7 @@ static gboolean hold_final(const at_request *r, const at_tuning *tuning, at_stat
     at_log *log = NULL;
     at_network_verdict v;
     if (!has_final(r, station)) {
-        if (!r->network->unsupported && !station->setting.target.gpu.api)
+        if (is_whole(r, station))
             at_note("The network is too large to be sent to a lab, so only its layers were timed");
         return TRUE;
     }
@@ -110,5 +114,5 @@ static gboolean hold_final(const at_request *r, const at_tuning *tuning, at_stat
     return TRUE;
 }
 
-const struct at_model_calls at_models = {read_model, at_network_free, adjust,    note_unsupported,
-                                         emit,       reserve,         hold_final};
+const struct at_model_calls at_models = {read_model, at_network_free, adjust,  note_unsupported,
+                                         emit,       is_whole,        reserve, hold_final};

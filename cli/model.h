@@ -20,6 +20,9 @@ extern const struct at_model_calls {
     gboolean (*emit)(const at_request *request, const at_findings *findings, const char *name,
                      const char *path, GError **error);
 
+    /* Whether the network can be emitted for there, and not just its layers. */
+    gboolean (*is_whole)(const at_request *request, const at_station *station);
+
     /* Takes the final's time out of a budget, and tells whether that allows only a brief one. */
     gboolean (*reserve)(const at_request *request, const at_station *station, at_budget *budget);
 

@@ -99,7 +99,7 @@ static gboolean conclude(const at_request *request, at_station *station, gboolea
     t->total.seconds = at_seconds() - t->tuning->started;
     if (json)
         at_print_json(at_json_add_effort(g_steal_pointer(&json), &t->total));
-    else if (t->has_result)
+    else if (t->has_result && (!request->model || at_models.is_whole(request, station)))
         print_next_step(request, station);
     return TRUE;
 }

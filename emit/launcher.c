@@ -89,7 +89,8 @@ static gboolean write_opencl_code(const writer *w, GError **error) {
         g_string_append(w->out, ",\n");
     }
     g_auto(GStrv) words = at_gpu_flags(&w->kernel->problem->setting);
-    g_autofree char *flags = g_strjoinv(" ", words);
+    /* Without -w, some drivers print warnings on the program's standard error. */
+    g_autofree char *given = g_strjoinv(" ", words), *flags = g_strconcat("-w ", given, NULL);
     write_string(
         flags, (gssize)strlen(flags),
         g_string_append(

@@ -11,14 +11,22 @@
 /* Fewer elements than this are not worth a thread. */
 enum { LEAST_SHARE = 1 << 13 };
 
+/* A compiler's time grows faster than the length of a function. */
+enum { STAGE_STEPS = 32 };
+
+#define STAGE_PARAMETERS                                                                           \
+    "(const void *const *inputs, void *const *outputs, const char *data, char *room)"
+
 typedef struct {
     const at_network_code *code;
     const at_network *network;
     GArray *packings; /* for each layer */
     GString *out, *body;
+    GHashTable *functions; /* the name of each step's function, by its code under a common name */
 } writer;
 
 static void writer_clear(writer *w) {
+    g_hash_table_unref(w->functions);
     g_array_unref(w->packings);
     g_string_free(w->body, TRUE);
     if (w->out)
@@ -132,12 +140,29 @@ static void call_layer(writer *w, const at_step *step, const at_packing *packing
     g_string_append_printf(w->body, "room + %" G_GINT64_FORMAT ");\n", w->network->tensor_bytes);
 }
 
+/* Writes it, unless an earlier step has the same. Returns its name. */
+static const char *function_for(writer *w, guint index, gint64 *jobs, GError **error) {
+    const at_step *step = g_ptr_array_index(w->network->steps, index);
+    const char *prefix = w->code->name;
+    gboolean is_plain = w->code->setting->target.is_plain_c;
+    g_autoptr(GString) key = g_string_new(NULL);
+    if (!at_write_step(step, "step", prefix, is_plain, jobs, key, error))
+        return NULL;
+    char *name = g_hash_table_lookup(w->functions, key->str);
+    if (name)
+        return name;
+    name = g_strdup_printf("%s_step%u", prefix, index + 1);
+    g_hash_table_insert(w->functions, g_strdup(key->str), name);
+    return at_write_step(step, name, prefix, is_plain, jobs, g_string_append_c(w->out, '\n'), error)
+               ? name
+               : NULL;
+}
+
 static gboolean call_other(writer *w, guint index, GError **error) {
     const at_step *step = g_ptr_array_index(w->network->steps, index);
-    g_autofree char *name = g_strdup_printf("%s_step%u", w->code->name, index + 1);
     gint64 jobs = 0, work = MAX(at_tensor_count(&step->output), at_tensor_count(step->operands));
-    if (!at_write_step(step, name, w->code->name, w->code->setting->target.is_plain_c, &jobs,
-                       g_string_append_c(w->out, '\n'), error))
+    const char *name = function_for(w, index, &jobs, error);
+    if (!name)
         return FALSE;
     int parts = (int)MIN(MIN(jobs, work / LEAST_SHARE), w->code->setting->threads);
     if (parts > 1)
@@ -155,9 +180,23 @@ static gboolean call_other(writer *w, guint index, GError **error) {
     return TRUE;
 }
 
+static guint stage_count(const at_network *n) {
+    return MAX((n->steps->len + STAGE_STEPS - 1) / STAGE_STEPS, 1);
+}
+
+static void end_stage(writer *w, guint stage) {
+    g_string_append_printf(w->out,
+                           "\nstatic void %s_stage%u" STAGE_PARAMETERS " {\n"
+                           "    (void)inputs, (void)outputs, (void)data, (void)room;\n%s}\n",
+                           w->code->name, stage + 1, w->body->str);
+    g_string_truncate(w->body, 0);
+}
+
 static gboolean write_steps(writer *w, GError **error) {
     for (guint i = 0, layer = 0; i < w->network->steps->len; i++) {
         const at_step *step = g_ptr_array_index(w->network->steps, i);
+        if (i && i % STAGE_STEPS == 0)
+            end_stage(w, i / STAGE_STEPS - 1);
         g_string_append_printf(w->body, "    /* %u: %s */\n", i + 1, step->op_type);
         if (step->layer)
             call_layer(w, step, &g_array_index(w->packings, at_packing, layer++));
@@ -166,6 +205,7 @@ static gboolean write_steps(writer *w, GError **error) {
         if (w->code->after_step)
             g_string_append_printf(w->body, "    %s(%u);\n", w->code->after_step, i);
     }
+    end_stage(w, stage_count(w->network) - 1);
     return TRUE;
 }
 
@@ -178,10 +218,15 @@ static void write_entry_points(writer *w) {
         w->out, "\nsize_t %s_workspace_size(void) {\n    return %" G_GINT64_FORMAT ";\n}\n\n", name,
         w->network->tensor_bytes + largest);
     write_call_head(name, " {\n", w->out);
-    g_string_append_printf(w->out,
-                           "    const char *data = %s_data();\n    char *room = workspace;\n"
-                           "    (void)inputs, (void)outputs, (void)data, (void)room;\n%s}\n",
-                           name, w->body->str);
+    /* Through a volatile table, the stages cannot be joined into one function again. */
+    g_string_append(w->out, "    void (*const volatile stages[])" STAGE_PARAMETERS " = {\n");
+    for (guint i = 0; i < stage_count(w->network); i++)
+        g_string_append_printf(w->out, "        %s_stage%u,\n", name, i + 1);
+    g_string_append_printf(
+        w->out,
+        "    };\n    for (size_t i = 0; i < sizeof stages / sizeof *stages; i++)\n"
+        "        stages[i](inputs, outputs, %s_data(), workspace);\n}\n",
+        name);
 }
 
 static void clear_packing(gpointer packing) {
@@ -190,8 +235,12 @@ static void clear_packing(gpointer packing) {
 
 char *at_network_source(const at_network_code *code, at_scratch *scratch, gboolean stands_alone,
                         GError **error) {
-    g_auto(writer) w = {code, code->network, g_array_new(FALSE, FALSE, sizeof(at_packing)),
-                        at_start_source(), g_string_new(NULL)};
+    g_auto(writer) w = {code,
+                        code->network,
+                        g_array_new(FALSE, FALSE, sizeof(at_packing)),
+                        at_start_source(),
+                        g_string_new(NULL),
+                        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
     g_array_set_clear_func(w.packings, clear_packing);
     if (!at_network_check_whole(w.network, error) ||
         (code->setting->target.gpu.api &&

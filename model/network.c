@@ -6,9 +6,9 @@
 #include "templates/error.h"
 #include "templates/workload_list.h"
 
-/* What stays in a server's or desktop's last cache beside the tensors. The CPU has no say in it, so
- * that a look-up on another machine finds the same records. */
-enum { MOST_WARM_BYTES = 8 << 20 };
+/* A layer that is timed warm finds its weights in a core's own cache, which holds no more than
+ * this. The CPU has no say in it, so that a look-up on another machine finds the same records. */
+enum { MOST_WARM_BYTES = 2 << 20 };
 
 typedef struct {
     at_graph *graph;

@@ -235,6 +235,17 @@ TEST(network, no_cut_is_accepted_and_no_damage_crashes) {
     g_assert_true(accepted > 0 && accepted < rounds);
 }
 
+TEST(network, a_long_one_runs_every_step_with_code_that_is_written_once) {
+    g_autoptr(GString) text = g_string_new("input v0 5\nscalar one 1 1\noutput v100\n");
+    for (int i = 0; i < 100; i++) /* a value that is read twice is stored */
+        g_string_append_printf(text, "Max v%d,v%d t%d\nAdd t%d,one v%d\n", i, i, i, i, i + 1);
+    write_model("m.onnx", text->str);
+    write_npy("x.npy", (gint64[]){5}, 1, (float[]){0, 1, 2, 3, 4});
+    assert_run_gives("", (float[]){100, 101, 102, 103, 104}, 1e-9);
+    succeed(
+        "autotune emit --model m.onnx -o net.c && test $(grep -c 'net_step[0-9]*(' net.c) = 101");
+}
+
 TEST(network, names_from_the_model_stay_text) {
     write_model("m.onnx", "input */PLANTED;/*?\?/ 4\nRelu */PLANTED;/*?\?/ \"\\\r#error\xFF\n"
                           "output \"\\\r#error\xFF");
@@ -248,8 +259,8 @@ TEST(network, all_that_is_unsupported_is_listed_and_the_rest_is_tuned) {
                           "random v 6,3 -1 1\nMatMul b,v c\nRelu c d odd=1\nDet d y\noutput y");
     assert_refused("emit --model m.onnx -o net.c", "Sin, Relu (the attribute odd), Det");
     assert_refused("run --model m.onnx", "Sin, Relu (the attribute odd), Det");
-    succeed("autotune --model m.onnx --trials 2 && "
-            "autotune best --task dense --shape m=2,n=3,k=6 --exact");
+    g_assert_null(strstr(succeed("autotune --model m.onnx --trials 2")->out, "Next:"));
+    succeed("autotune best --task dense --shape m=2,n=3,k=6 --exact");
 }
 
 /* With `is_apart`, the layers' outputs are the model's too, so they are computed in floats. */
