@@ -27,6 +27,8 @@ def create(name: str) -> Any:
     network = importlib.import_module("torchvision").models.get_model(name)
     for module in network.modules():
         module.momentum = 1.0
+        if isinstance(module, torch.nn.Linear):  # some start as zeros
+            module.reset_parameters()
     with torch.no_grad():
         network(torch.tensor(image(4, 3, 224, 224)))
     return network

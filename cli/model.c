@@ -93,6 +93,10 @@ static gboolean hold_final(const at_request *r, const at_tuning *tuning, at_stat
             g_propagate_error(error, g_steal_pointer(&problem));
         return was_stopped;
     }
+    if (v.error > v.tolerance)
+        at_note("The network amplifies its layers' rounding to %.1g of its largest output; a "
+                "smaller --tolerance lessens that",
+                v.error);
     const char *metric = at_cpu_metric(&station->setting.cpu);
     if (json) {
         at_json_add_cost(at_json_add_cost(json, "", metric, v.cost), "predicted_", metric,

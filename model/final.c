@@ -211,7 +211,8 @@ gboolean at_network_hold_final(at_station *station, const at_network *n, at_log 
     if (!at_network_race(station, n, field, entries + 1, is_brief ? 0.2 : heat_seconds, error))
         return FALSE;
     const at_entry *best = field[WINNERS];
-    *verdict = (at_network_verdict){best->cost, predict(&f), error_of(&f, best)};
+    *verdict = (at_network_verdict){best->cost, predict(&f), error_of(&f, best),
+                                    count ? f.contests->problem->key.tolerance : 0};
     guint better = compare_layers(&f, entries);
     for (guint e = 1; e < entries; e++)
         at_entry_clear(field[e]);
@@ -219,9 +220,9 @@ gboolean at_network_hold_final(at_station *station, const at_network *n, at_log 
     if (better && !at_network_race(station, n, field, 2, heat_seconds, error))
         return FALSE;
     if (better && field[1]->cost < best->cost &&
-        error_of(&f, field[1]) <= fmax(verdict->error, f.contests->problem->key.tolerance)) {
+        error_of(&f, field[1]) <= fmax(verdict->error, verdict->tolerance)) {
         *verdict = (at_network_verdict){field[1]->cost, verdict->predicted, error_of(&f, field[1]),
-                                        better};
+                                        verdict->tolerance, better};
         if (!record_overturned(&f, log, *info, error))
             return FALSE;
     } else {

@@ -11,6 +11,7 @@ typedef struct {
     double cost;      /* of the whole network, as it will be emitted */
     double predicted; /* the layers' records, and the other steps as they were timed */
     double error;     /* against kernels that round least, as a share of the largest output */
+    double tolerance; /* of each layer */
     guint overturned; /* winners */
 } at_network_verdict;
 
