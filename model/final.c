@@ -221,8 +221,9 @@ gboolean at_network_hold_final(at_station *station, const at_network *n, at_log 
         return FALSE;
     if (better && field[1]->cost < best->cost &&
         error_of(&f, field[1]) <= fmax(verdict->error, verdict->tolerance)) {
-        *verdict = (at_network_verdict){field[1]->cost, verdict->predicted, error_of(&f, field[1]),
-                                        verdict->tolerance, better};
+        verdict->cost = field[1]->cost;
+        verdict->error = error_of(&f, field[1]);
+        verdict->overturned = better;
         if (!record_overturned(&f, log, *info, error))
             return FALSE;
     } else {

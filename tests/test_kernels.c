@@ -182,11 +182,11 @@ static void check_awkward(const char *target, const char *cc, int threads) {
         g_autoptr(GPtrArray) templates = at_templates_serving((*task)->name, NULL);
         for (guint i = 0; i < templates->len; i++) {
             const at_template *template = g_ptr_array_index(templates, i);
-            if (strcmp(template->name, "winograd_lean") != 0)
-                g_assert_cmpint(g_hash_table_contains(covered, g_intern_string(template->name)), ==,
-                                at_template_suits(template, &s.station->setting.target) &&
-                                    at_template_is_plain(template) ==
-                                        s.station->setting.target.is_plain_c);
+            gboolean needs_heavier_filters = strcmp(template->name, "winograd_lean") == 0;
+            g_assert_cmpint(
+                g_hash_table_contains(covered, g_intern_string(template->name)), ==,
+                !needs_heavier_filters && at_template_suits(template, &s.station->setting.target) &&
+                    at_template_is_plain(template) == s.station->setting.target.is_plain_c);
         }
     }
 }

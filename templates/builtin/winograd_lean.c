@@ -96,7 +96,8 @@ INLINE void multiply_line(int rows, int point_row, const float *data, const piec
 }
 
 /* Each line gets a loop of its own, in which its factors are constants. */
-INLINE void multiply_tile(int rows, const float *data, piece *p, float *products) {
+INLINE void multiply_tile(int rows, int vectors, const float *data, piece *p, float *products) {
+    (void)vectors;
     UNROLL
     for (int i = 0; i < SIZE_H; i++) {
         multiply_line(rows, i, data + (idx)i * SIZE_W * POINT_FLOATS + p->from, p,
@@ -128,14 +129,10 @@ NOINLINE void multiply_panel(const cell *packed, const float *data, span tiles, 
         const float *taps = packed + (job * CI + from) * TAP_FLOATS;
         piece p = {taps, from, depth, step / (SIZE_H * count),
                    ahead_within(packed, PACKED_BYTES, taps, depth * step, depth * step)};
-        for (idx index = 0; index < count; index++) {
-            const float *patches = data + index * MR * DATA_FLOATS;
-            float *sums = products + index * MR * PRODUCT_FLOATS;
-            if (LAST_MR < MR && tiles.first + index + 1 == ROW_TILES)
-                multiply_tile(LAST_MR, patches, &p, sums);
-            else
-                multiply_tile(MR, patches, &p, sums);
-        }
+        for (idx index = 0; index < count; index++)
+            WITH_TILE_SIZE(multiply_tile, tiles.first + index + 1 == ROW_TILES, 0,
+                           data + index * MR * DATA_FLOATS, &p,
+                           products + index * MR * PRODUCT_FLOATS);
     }
     divide_by_slopes(lesser(tiles.end * MR, ROWS) - tiles.first * MR, products);
 }
