@@ -20,12 +20,9 @@ static gboolean user_has_gone(gpointer id, gpointer u, gpointer unused) {
 }
 
 /* A caller of any version gets an answer, from which it learns of the difference. */
-static void answer(natsConnection *connection, natsSubscription *subscription, natsMsg *message,
-                   void *data) {
-    (void)connection, (void)subscription;
+static void answer(natsMsg *message, void *data) {
     at_answerer *a = data;
     g_autoptr(json_t) call = at_wire_parse(message);
-    natsMsg_Destroy(message);
     const char *id = at_json_text_at(call, "user");
     if (!g_uuid_string_is_valid(id))
         return;

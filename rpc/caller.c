@@ -6,12 +6,9 @@
 
 #include <errno.h>
 
-static void receive(natsConnection *connection, natsSubscription *subscription, natsMsg *message,
-                    void *data) {
-    (void)connection, (void)subscription;
+static void receive(natsMsg *message, void *data) {
     at_caller *caller = data;
-    json_t *json = at_wire_parse(message); /* which, unlike the message, may outlive the link */
-    natsMsg_Destroy(message);
+    json_t *json = at_wire_parse(message);
     if (json) {
         g_async_queue_push(caller->messages, json);
         at_host_ring(caller->news);

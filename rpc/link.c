@@ -75,6 +75,7 @@ at_link *at_link_open(const at_lab_file *lab, GError **error) {
     g_autoptr(at_link) link = g_new(at_link, 1);
     *link = (at_link){.subscriptions =
                           g_ptr_array_new_with_free_func((GDestroyNotify)natsSubscription_Destroy),
+                      g_ptr_array_new(),
                       g_strjoinv(", ", lab->servers),
                       g_uuid_string_random(),
                       ANSWER_MS * 1e-3};
@@ -93,6 +94,9 @@ void at_link_close(at_link *link) {
     if (at_link_is_up(link))
         natsConnection_FlushTimeout(link->connection, RETRY_MS);
     natsConnection_Close(link->connection);
+    for (guint i = 0; i < link->listeners->len; i++)
+        g_thread_join(link->listeners->pdata[i]);
+    g_ptr_array_unref(link->listeners);
     g_ptr_array_unref(link->subscriptions);
     jsCtx_Destroy(link->jetstream);
     natsConnection_Destroy(link->connection);
@@ -144,10 +148,28 @@ gboolean at_link_prepare(const at_link *link, GError **error) {
                           AT_JOB_PREFIX ">", error);
 }
 
-void at_link_listen(at_link *link, const char *subject, natsMsgHandler listener, void *data) {
-    natsSubscription *subscription = NULL;
-    natsConnection_Subscribe(&subscription, link->connection, subject, listener, data);
-    g_ptr_array_add(link->subscriptions, subscription);
+typedef struct {
+    natsSubscription *subscription;
+    at_listener *listener;
+    void *data;
+} listening;
+
+static gpointer deliver(gpointer argument) {
+    g_autofree listening *l = argument;
+    while (natsSubscription_IsValid(l->subscription)) {
+        g_autoptr(natsMsg) message = NULL;
+        if (!natsSubscription_NextMsg(&message, l->subscription, G_MAXINT))
+            l->listener(message, l->data);
+    }
+    return NULL;
+}
+
+/* The library's own threads cannot be joined, and a message that one destroys late is leaked. */
+void at_link_listen(at_link *link, const char *subject, at_listener *listener, void *data) {
+    listening l = {NULL, listener, data};
+    natsConnection_SubscribeSync(&l.subscription, link->connection, subject);
+    g_ptr_array_add(link->subscriptions, l.subscription);
+    g_ptr_array_add(link->listeners, g_thread_new("listener", deliver, g_memdup2(&l, sizeof l)));
 }
 
 void at_link_send(const at_link *link, const char *subject, json_t *message) {

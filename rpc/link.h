@@ -30,9 +30,10 @@ typedef struct {
     natsConnection *connection;
     jsCtx *jetstream;
     GPtrArray *subscriptions;
-    char *servers;     /* for messages */
-    char *id;          /* random */
-    double round_trip; /* seconds */
+    GPtrArray *listeners; /* threads */
+    char *servers;        /* for messages */
+    char *id;             /* random */
+    double round_trip;    /* seconds */
 } at_link;
 
 /* Gives up within seconds. A process has one link at a time. */
@@ -52,8 +53,9 @@ gboolean at_link_check(const at_link *link, GError **error);
 /* Makes the streams, unless they are there. */
 gboolean at_link_prepare(const at_link *link, GError **error);
 
-/* `listener` runs on a thread of its own, and must destroy each message. */
-void at_link_listen(at_link *link, const char *subject, natsMsgHandler listener, void *data);
+/* `listener` runs on a thread of its own, and only borrows each message. */
+typedef void at_listener(natsMsg *message, void *data);
+void at_link_listen(at_link *link, const char *subject, at_listener *listener, void *data);
 
 /* Takes over `message`. It may never arrive. */
 void at_link_send(const at_link *link, const char *subject, json_t *message);

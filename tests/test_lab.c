@@ -223,6 +223,26 @@ TEST(lab, malformed_jobs_are_refused) {
     succeed("autotune " TINY " --rpc-key board --trials 1");
 }
 
+static void listen_slowly(natsMsg *message, void *data) {
+    (void)message;
+    g_atomic_int_inc((int *)data);
+    g_usleep(G_USEC_PER_SEC / 10);
+    g_atomic_int_inc((int *)data);
+}
+
+TEST(lab, closing_waits_for_a_listener_and_frees_its_backlog) {
+    [[maybe_unused]] g_auto(test_lab) lab = lab_start(0);
+    at_caller *caller = open_caller();
+    int starts_and_ends = 0;
+    at_link_listen(caller->link, AT_ROLL_SUBJECT, listen_slowly, &starts_and_ends);
+    for (int i = 0; i < 100; i++)
+        at_caller_call(caller, 0);
+    while (!g_atomic_int_get(&starts_and_ends))
+        g_usleep(1000);
+    at_caller_close(caller);
+    g_assert_cmpint(starts_and_ends % 2, ==, 0);
+}
+
 TEST(lab, a_worker_of_another_version_is_named) {
     [[maybe_unused]] g_auto(test_lab) lab = lab_start(0);
     at_caller *caller = open_caller();
