@@ -1,7 +1,7 @@
 /* Convolution with groups so small that several fit in a vector, depthwise among them. A bundle is
  * as many groups as do. Each step takes one input channel of every group in the bundle, spreads it
- * over that group's output lanes, and multiplies lane by lane. A strip of output pixels stays in
- * registers, so an input vector is loaded once for all the taps of a filter row that meet it.
+ * over that group's output lanes, and multiplies lane by lane. A tile of output pixels stays in
+ * registers, so an input vector is loaded once for all the taps that meet it there.
  *
  * Quantised groups of whole cells take a cell at each step. Other quantised sums are formed in
  * floats: this short, they are exact. */
@@ -20,35 +20,49 @@
 #pragma autotune let ROW_FLOATS = STEPS * KW * VECTOR_LANES
 #pragma autotune let BUNDLE_FLOATS = KH * ROW_FLOATS + BY_CELLS * VECTOR_LANES
 
-/* The strip's pixels, and the input columns that they reach. The code is unrolled over those. */
+/* A tile is where a band of rows crosses a strip of columns. The code is unrolled over the input
+ * columns that it reaches, and for a band of several rows, over the input rows too. */
 #pragma autotune knob STRIP 1..min(OW, VECTOR_REGISTERS - 4) default 8
+#pragma autotune knob BAND 1..min(OH, 4) default 2
 #pragma autotune let SPAN = (STRIP - 1) * STRIDE_W + REACH_W
-#pragma autotune require SPAN * KW <= 600 && SPAN <= 128
+#pragma autotune let BAND_REACH = (BAND - 1) * STRIDE_H + REACH_H
+#pragma autotune require BAND * STRIP <= VECTOR_REGISTERS - 4 && SPAN * KW <= 600 && SPAN <= 128
+#pragma autotune require BAND == 1 || BAND * BAND_REACH * SPAN * KW <= 1200 && BAND_REACH > BAND * STRIDE_H
 #pragma autotune let STRIPS = ceil_div(OW, STRIP)
+#pragma autotune let BANDS = ceil_div(OH, BAND)
 
-#pragma autotune let ROW_JOBS = N * OH
+#pragma autotune let ROW_JOBS = N * BANDS
 #pragma autotune let COLUMN_JOBS = BUNDLES
 #include "pixel_team.h"
 
+/* Large tensors and little work leave memory the limit, which is best read in order. */
+#pragma autotune let STREAMS = !NCHW && KH * KW * STEPS <= 25 && N * (H * W * CI + OH * OW * CO) * (INT8 ? 1 : 4) > 1000000
+
 #pragma autotune knob BLOCK_ROWS split(OH) runtime default NCHW ? 256 / OW : 14
+#pragma autotune let BLOCK_BANDS = ceil_div(BLOCK_ROWS, BAND)
 #if NCHW
-#pragma autotune let INPUT_FLOATS = min(H, (BLOCK_ROWS - 1) * STRIDE_H + REACH_H) * W * VECTOR_LANES
-#pragma autotune feature PART_FLOATS = INPUT_FLOATS + BLOCK_ROWS * OW * VECTOR_LANES
+#pragma autotune let INPUT_FLOATS = min(H, (BLOCK_BANDS * BAND - 1) * STRIDE_H + REACH_H) * W * VECTOR_LANES
+#pragma autotune feature PART_FLOATS = INPUT_FLOATS + BLOCK_BANDS * BAND * OW * VECTOR_LANES
 #else
-/* Small filters leave memory the limit, which is best read in order. Larger ones are worth keeping.
- */
-#pragma autotune knob ORDER order(y, strip, bundle) runtime default KH * KW > 9 ? "strip,bundle,y" : "y,strip,bundle"
+#pragma autotune knob BLOCK_BUNDLES split(BUNDLES) runtime default STREAMS ? BUNDLES : 6
+#pragma autotune knob ORDER order(band, strip) runtime default KH * KW > 9 ? "strip,band" : "band,strip"
 #pragma autotune let PART_FLOATS = 0
 
-/* Whether to ask for the next row: 1 for its input, 2 for its output, 3 for both. */
-#pragma autotune knob PREFETCH 0..3 default N * H * W * CI > 100000
+/* Whether a tile asks for the output of the next strip (1) or band (2), and for that band's input.
+ */
+#pragma autotune knob OUTPUT_LEAD 0..2 runtime default STREAMS
+#pragma autotune knob INPUT_LEAD 0..1 runtime
 #endif
 
-#pragma autotune let STRIP_CYCLES = 12 + STRIP * (1 + 3 * INT8) + KH * (2 + STEPS / 2.0 *       \
-    max(STRIP * KW + SPAN * (INT8 + (GROUP_CO > 1) / 2.0), SPAN + KW, 8 * KW) *                    \
-    (STRIP + KW + 2 > VECTOR_REGISTERS ? 1.5 : 1))
+#pragma autotune let INPUT_ROWS = BAND > 1 ? BAND_REACH : KH
+#pragma autotune feature TILE_LOADS = INPUT_ROWS * SPAN
+#pragma autotune let STEP_CYCLES = max(BAND * STRIP * KH * KW + TILE_LOADS * (INT8 + (GROUP_CO > 1) / 2.0) +  \
+    2 * INPUT_ROWS * (STRIPS > 1), TILE_LOADS + BAND * KH * KW, 8 * INPUT_ROWS * KW) / 2.0 *       \
+    (BAND * STRIP + KW + 2 > VECTOR_REGISTERS ? 1.5 : 1)
+#pragma autotune let TILE_CYCLES = 12 + BAND * STRIP * (1 + 3 * INT8) + 2 * INPUT_ROWS +           \
+    STEPS * STEP_CYCLES + STREAMS * (TILE_LOADS + BAND * STRIP * SPAN * BUNDLES / (2.0 * BUNDLES + 10))
 #pragma autotune estimate PIXEL_TEAM_CYCLES + N * BUNDLES * ROW_SHARE * COLUMN_SHARE *                   \
-    (OH * STRIPS * STRIP_CYCLES + ceil_div(OH, BLOCK_ROWS) * TURN_CYCLES *                         \
+    (BANDS * STRIPS * TILE_CYCLES + ceil_div(BANDS, BLOCK_BANDS) * TURN_CYCLES *                         \
         (PART_FLOATS / VECTOR_LANES + 32) * (PART_FLOATS > 10000 ? 1.5 : 1))
 
 #pragma autotune let PACKED_BYTES = 4 * BUNDLES * BUNDLE_FLOATS
@@ -149,13 +163,28 @@ INLINE step_vec load_pixel(const operands *o, const block *b, idx at, idx groups
 #endif
 }
 
-/* The input row that starts at `row` against one row of the filters. Only the strip's ends can lie
- * in the padding. They are masked, since branches there would break up the code. */
-INLINE void add_row(step_vec sums[STRIP], const operands *o, const block *b, idx row, idx left,
-                    idx groups, const float *filters, int is_padding) {
+/* Adds the input pixel `down` rows and `right` columns into a tile's reach to each sum that it
+ * meets. `filters` are one step's. */
+INLINE void add_pixel(step_vec sums[BAND * STRIP], step_vec input, const float *filters, idx down,
+                      idx right) {
+    UNROLL
+    for (int n = 0; n < BAND * KW; n++) {
+        idx kx = n % KW, dy = down - (idx)(n / KW) * STRIDE_H, dx = right - kx * DILATION_W;
+        idx sum = (idx)(n / KW) * STRIP + dx / STRIDE_W;
+        if ((BAND == 1 || (dy >= 0 && dy < REACH_H && dy % DILATION_H == 0)) && dx >= 0 &&
+            dx % STRIDE_W == 0 && dx / STRIDE_W < STRIP)
+            sums[sum] = add_product(sums[sum], input,
+                                    filters + dy / DILATION_H * ROW_FLOATS + kx * VECTOR_LANES);
+    }
+}
+
+/* The same for the input row that starts at `row`. Only the strip's ends can lie in the padding.
+ * They are masked, since branches there would break up the code. */
+INLINE void add_row(step_vec sums[BAND * STRIP], const operands *o, const block *b, idx row,
+                    idx left, idx groups, const float *filters, idx down, int is_padding) {
     idx first = row + left * PITCH;
     EACH_STEP
-    for (int step = 0; step < STEPS; step++) {
+    for (idx step = 0; step < STEPS; step++) {
         FORGET_LOADS();
         UNROLL
         for (int column = 0; column < SPAN; column++) {
@@ -170,73 +199,91 @@ INLINE void add_row(step_vec sums[STRIP], const operands *o, const block *b, idx
                     (ivec){0} - outside, (vec)input,
                     (vec)spread(
                         load_pixel(o, b, outside ? row : first + (idx)column * PITCH, groups),
-                        step));
-            UNROLL
-            for (int kx = 0; kx < KW; kx++) {
-                idx offset = column - (idx)kx * DILATION_W;
-                if (offset >= 0 && offset % STRIDE_W == 0 && offset / STRIDE_W < STRIP)
-                    sums[offset / STRIDE_W] =
-                        add_product(sums[offset / STRIDE_W], input,
-                                    filters + (idx)(step * KW + kx) * VECTOR_LANES);
-            }
+                        (int)step));
+            add_pixel(sums, input, filters + step * KW * VECTOR_LANES, down, column);
         }
     }
 }
 
 #if !NCHW
-/* What the pixel under a strip's pixel `i` adds to the input read so far, and where it goes. */
-INLINE void prefetch_below(const operands *o, idx input, idx output, idx i) {
+/* Asks for what the tile at the input's `x` and `y`, and the output's element `at`, is followed by.
+ */
+INLINE void prefetch_next(const operands *o, const block *b, idx x, idx y, idx bundle, idx at) {
     const idx size = sizeof(element);
-    UNROLL
-    for (idx j = 0; j < (PREFETCH & 1 ? (idx)STRIDE_H * STRIDE_W : 0); j++)
-        prefetch(o->input,
-                 size * input + size * (j / STRIDE_W * W + i * STRIDE_W + j % STRIDE_W) * CI);
-    if (PREFETCH & 2)
-        prefetch(o->output + output, size * (OW + i) * CO);
+    idx input = row_start(b, y + BAND_REACH, bundle) + x * CI;
+    idx output = at + (idx)(OUTPUT_LEAD == 1 ? STRIP : BAND * OW) * CO;
+    if (OUTPUT_LEAD) {
+        UNROLL
+        for (int n = 0; n < BAND * STRIP; n++)
+            prefetch_near(o->output, size * (output + ((idx)(n / STRIP) * OW + n % STRIP) * CO));
+    }
+    for (idx down = 0; down < (idx)INPUT_LEAD * BAND * STRIDE_H; down++) {
+        UNROLL
+        for (int right = 0; right < STRIP * STRIDE_W; right++)
+            prefetch(o->input, size * (input + (down * W + right) * CI));
+    }
 }
 #endif
 
-/* The last strip steps back to end with the row, and computes a few pixels again. */
-INLINE void run_strip(const operands *o, const block *b, idx y, idx strip, idx bundle, idx groups) {
-    idx x = STRIPS > 1 ? lesser(strip * STRIP, OW - STRIP) : 0,
-        channel = bundle * BUNDLE_GROUPS * GROUP_CO;
+#if BAND > 1
+#define EACH_ROW UNROLL
+#else
+#define EACH_ROW NO_UNROLL
+#endif
+
+/* The last strip steps back to end with the row, and computes a few pixels again. The last band
+ * cannot, since the one before may be another thread's, so it drops the rows past the end. */
+INLINE void run_tile(const operands *o, const block *b, idx band, idx strip, idx bundle,
+                     idx groups) {
+    idx x = STRIPS > 1 ? lesser(strip * STRIP, OW - STRIP) : 0, y = band * BAND;
+    idx left = x * STRIDE_W - PAD_LEFT, top = y * STRIDE_H - PAD_TOP;
+    idx channel = bundle * BUNDLE_GROUPS * GROUP_CO;
     const float *filters = (const float *)o->packed + bundle * BUNDLE_FLOATS;
-    step_vec sums[STRIP];
+    step_vec sums[BAND * STRIP];
     UNROLL
-    for (int i = 0; i < STRIP; i++)
-        sums[i] = (step_vec){0};
-    NO_UNROLL
-    for (idx ky = 0; ky < KH; ky++, filters += ROW_FLOATS) {
-        idx row = y * STRIDE_H - PAD_TOP + ky * DILATION_H;
-        if ((size_t)row < H)
-            add_row(sums, o, b, row_start(b, row, bundle), x * STRIDE_W - PAD_LEFT, groups, filters,
-                    0);
+    for (int n = 0; n < BAND * STRIP; n++)
+        sums[n] = (step_vec){0};
+    EACH_ROW
+    for (idx n = 0; n < INPUT_ROWS; n++) {
+        idx down = BAND > 1 ? n : n * DILATION_H;
+        int is_always_inside =
+            BAND > 1 && down >= PAD_TOP && (idx)(BANDS - 1) * BAND * STRIDE_H - PAD_TOP + down < H;
+        if (is_always_inside || (size_t)(top + down) < H)
+            add_row(sums, o, b, row_start(b, top + down, bundle), left, groups, filters, down, 0);
         else if (BY_CELLS)
-            add_row(sums, o, b, 0, 0, groups, filters, 1);
+            add_row(sums, o, b, 0, 0, groups, filters, down, 1);
+        UNROLL
+        for (int i = 0; i < BAND * STRIP; i++)
+            if (BAND > 1 && down >= (idx)(i / STRIP) * STRIDE_H)
+                SETTLE(sums[i]);
     }
     terms t = load_terms(o, channel, groups * GROUP_CO);
 #if BY_CELLS
-    t = without_input_zero(o, t, (const cell *)filters);
+    t = without_input_zero(o, t, (const cell *)filters + (idx)KH * ROW_FLOATS);
 #endif
     idx at = NCHW ? ((y - b->first_y) * OW + x) * VECTOR_LANES
                   : ((b->image * OH + y) * OW + x) * CO + channel;
     UNROLL
-    for (idx i = 0; i < STRIP; i++) {
-        vec value = apply_terms(t, __builtin_convertvector(sums[i], sum_vec));
+    for (int n = 0; n < BAND * STRIP; n++) {
+        idx pixel = (idx)(n / STRIP) * OW + n % STRIP;
+        vec value = apply_terms(t, __builtin_convertvector(sums[n], sum_vec));
 #if NCHW
-        vec_store(b->output + at + i * VECTOR_LANES, value);
+        vec_store(b->output + at + pixel * VECTOR_LANES, value);
 #else
-        store_output(o, at + i * CO, value, groups * GROUP_CO);
-        prefetch_below(
-            o, row_start(b, y * STRIDE_H - PAD_TOP + REACH_H, bundle) + x * STRIDE_W * CI, at, i);
+        if (n / STRIP <= (OH - 1) % BAND || band + 1 < BANDS)
+            store_output(o, at + pixel * CO, value, groups * GROUP_CO);
 #endif
     }
+#if !NCHW
+    prefetch_next(o, b, x * STRIDE_W, top, bundle, at);
+#endif
 }
 
 #if NCHW
-static void run_block(const operands *o, idx image, span rows, span bundles, idx part) {
+static void run_block(const operands *o, idx image, span bands, span bundles, idx part) {
+    span rows = {bands.first * BAND, lesser(bands.end * BAND, OH)};
     idx first = greater(rows.first * STRIDE_H - PAD_TOP, 0);
-    idx end = lesser((rows.end - 1) * STRIDE_H - PAD_TOP + REACH_H, H);
+    idx end = lesser((bands.end * BAND - 1) * STRIDE_H - PAD_TOP + REACH_H, H);
     float *input = o->workspace + part_offset(part);
     const block b = {image, rows.first, first, input, input + INPUT_FLOATS};
     for (idx bundle = bundles.first; bundle < bundles.end; bundle++) {
@@ -244,9 +291,9 @@ static void run_block(const operands *o, idx image, span rows, span bundles, idx
         gather_pixels(
             o, (region){image, first * W, (end - first) * W, group * GROUP_CI, groups * GROUP_CI},
             b.input, VECTOR_LANES, 0);
-        for (idx y = rows.first; y < rows.end; y++)
+        for (idx band = bands.first; band < bands.end; band++)
             for (idx strip = 0; strip < STRIPS; strip++)
-                run_strip(o, &b, y, strip, bundle, groups);
+                run_tile(o, &b, band, strip, bundle, groups);
         scatter_pixels(o,
                        (region){image, rows.first * OW, (rows.end - rows.first) * OW,
                                 group * GROUP_CO, groups * GROUP_CO},
@@ -254,29 +301,33 @@ static void run_block(const operands *o, idx image, span rows, span bundles, idx
     }
 }
 #else
-NOINLINE void run_bundle(const operands *shared, idx image, idx y, idx strip, idx bundle) {
+NOINLINE void run_bundles(const operands *shared, idx image, idx band, idx strip, span bundles) {
     const operands o = *shared;
     const block b = {image, 0, 0, NULL, NULL};
-    if (groups_in(bundle) == BUNDLE_GROUPS)
-        run_strip(&o, &b, y, strip, bundle, BUNDLE_GROUPS);
-    else
-        run_strip(&o, &b, y, strip, bundle, GROUPS % BUNDLE_GROUPS);
+    idx whole = lesser(bundles.end, GROUPS / BUNDLE_GROUPS);
+    NO_UNROLL
+    for (idx bundle = bundles.first; bundle < whole; bundle++)
+        run_tile(&o, &b, band, strip, bundle, BUNDLE_GROUPS);
+    if (GROUPS % BUNDLE_GROUPS && whole < bundles.end)
+        run_tile(&o, &b, band, strip, BUNDLES - 1, GROUPS % BUNDLE_GROUPS);
 }
 
-static void run_block(const operands *o, idx image, span rows, span bundles, idx part) {
+static void run_block(const operands *o, idx image, span bands, span bundles, idx part) {
     (void)part;
+    for (idx first = bundles.first; first < bundles.end; first += BLOCK_BUNDLES) {
+        span some = {first, lesser(first + BLOCK_BUNDLES, bundles.end)};
 #pragma autotune loops ORDER
-    for (idx strip = 0; strip < STRIPS; strip++)
-        for (idx bundle = bundles.first; bundle < bundles.end; bundle++)
-            for (idx y = rows.first; y < rows.end; y++)
-                run_bundle(o, image, y, strip, bundle);
+        for (idx strip = 0; strip < STRIPS; strip++)
+            for (idx band = bands.first; band < bands.end; band++)
+                run_bundles(o, image, band, strip, some);
+    }
 }
 #endif
 
-NOINLINE void run_part(const void *operands, span rows, span bundles, idx part) {
-    for (idx row = rows.first, count; row < rows.end; row += count) {
-        idx y = row % OH;
-        count = lesser(lesser(BLOCK_ROWS, OH - y), rows.end - row);
-        run_block(operands, row / OH, (span){y, y + count}, bundles, part);
+NOINLINE void run_part(const void *operands, span bands, span bundles, idx part) {
+    for (idx job = bands.first, count; job < bands.end; job += count) {
+        idx band = job % BANDS;
+        count = lesser(lesser(BLOCK_BANDS, BANDS - band), bands.end - job);
+        run_block(operands, job / BANDS, (span){band, band + count}, bundles, part);
     }
 }

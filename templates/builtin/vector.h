@@ -18,6 +18,17 @@
 /* Keeps the compiler from holding earlier loads in registers that are better used for sums. */
 #define FORGET_LOADS() __asm__ volatile("" : : : "memory")
 
+/* Has a vector computed by now. Compilers put work off until after a branch, and spill its
+ * operands.
+ */
+#if HAS_AVX2
+#define SETTLE(vector) __asm__ volatile("" : "+v"(vector))
+#elif HAS_NEON
+#define SETTLE(vector) __asm__ volatile("" : "+w"(vector))
+#else
+#define SETTLE(vector) (void)(vector)
+#endif
+
 /* Calls `routine(rows, columns, ...)` with a tile's size as constants, so that each of up to four
  * sizes gets code of its own. */
 #define WITH_SIZES(routine, rows, last_rows, at_last_rows, columns, last_columns, at_last_columns, \
@@ -146,6 +157,11 @@ INLINE void vec_store_first(float *to, vec value, idx count) {
 /* Asks for the cache line `bytes` past `base`, which need not exist, in the second level. */
 INLINE void prefetch(const void *base, idx bytes) {
     __builtin_prefetch((const void *)((uintptr_t)base + (uintptr_t)bytes), 0, 2);
+}
+
+/* The same for the first level. */
+INLINE void prefetch_near(const void *base, idx bytes) {
+    __builtin_prefetch((const void *)((uintptr_t)base + (uintptr_t)bytes), 0, 3);
 }
 
 INLINE void copy_floats(float *to, const float *from, idx count) {
