@@ -135,6 +135,25 @@ INLINE vec vec_load_first(const float *from, idx count) {
     return value;
 }
 
+/* The lanes that `mask` picks of the vector at base[at], whose others need not exist, and are 0. */
+INLINE vec vec_load_where(const float *base, idx at, ivec mask) {
+    const float *from = (const float *)((uintptr_t)base + (uintptr_t)at * sizeof *base);
+    vec value = {0};
+#if VECTOR_LANES == 16
+#ifdef __AVX512F__
+    return __builtin_ia32_loadups512_mask(from, value,
+                                          __builtin_ia32_cmpd512_mask(mask, (ivec){0}, 4, 0xffff));
+#endif
+#elif VECTOR_LANES == 8
+#ifdef __AVX__
+    return __builtin_ia32_maskloadps256((const vec *)from, mask);
+#endif
+#endif
+    for (int lane = 0; lane < VECTOR_LANES; lane++)
+        value[lane] = mask[lane] ? from[lane] : 0;
+    return value;
+}
+
 INLINE void vec_store_first(float *to, vec value, idx count) {
     if (IS_WHOLE(count)) {
         vec_store(to, value);

@@ -6,6 +6,7 @@
 #pragma autotune task conv2d
 
 #pragma autotune let POINT_GAP = 0
+#pragma autotune let POINT_BY_POINT = 1
 #include "winograd_blocks.h"
 
 #pragma autotune let LONG_PHASES_H = KH - (TAPS_H - 1) * PHASES_H
@@ -26,8 +27,6 @@
 #pragma autotune let PIECES = DEPTH < LONGEST_SUM ? 1 : ceil_div(DEPTH, LONGEST_SUM - DEPTH / LONGEST_SUM)
 #pragma autotune require 1 <= PIECES <= BUNDLE_CI && DEPTH / PIECES + PIECES <= LONGEST_SUM + 1
 #endif
-
-#pragma autotune knob ORDER order(point, row_tile) runtime
 
 /* How far ahead the filters are prefetched: so many points, or 2 KiB for a lone tile, which has no
  * others to share that with and would push its own filters out of the first-level cache. */
@@ -161,16 +160,18 @@ INLINE void multiply_point(const float *data, const cell *packed, const cell *fi
                              depth * (prefetch_pace(width) + 4 * (runs - 1) * width));
     WITH_TILE_SIZE(multiply_tile, is_last, panel + 1 == PANELS,
                    data + index * MR * DATA_FLOATS + point * POINT_FLOATS, filters, runs, depth,
-                   ahead, products + index * MR * PRODUCT_FLOATS + point * NR);
+                   ahead, products + index * MR * PRODUCT_FLOATS + point * POINT_PRODUCTS);
 }
 
-NOINLINE void multiply_panel(const cell *packed, const float *data, span tiles, idx job,
-                             float *products) {
-    idx panel = job % PANELS;
-    const cell *filters = packed + job / PANELS * BUNDLE_FLOATS + panel * TOTAL_DEPTH * NR;
-#pragma autotune loops ORDER
+NOINLINE void multiply_panels(const cell *packed, const float *data, span tiles, span jobs,
+                              float *products) {
+    const idx count = IN_PLACE && PANELS > 1 ? jobs.end - jobs.first : 1;
+    const idx first = jobs.first % PANELS;
+    const cell *filters = packed + jobs.first / PANELS * BUNDLE_FLOATS;
     for (idx point = 0; point < POINTS; point++)
-        for (idx row_tile = tiles.first; row_tile < tiles.end; row_tile++)
-            multiply_point(data, packed, filters, row_tile - tiles.first, row_tile + 1 == ROW_TILES,
-                           point, panel, products);
+        for (idx i = 0; i < count; i++)
+            for (idx row_tile = tiles.first; row_tile < tiles.end; row_tile++)
+                multiply_point(data, packed, filters + (first + i) * TOTAL_DEPTH * NR,
+                               row_tile - tiles.first, row_tile + 1 == ROW_TILES, point, first + i,
+                               products + i * NR);
 }

@@ -1,10 +1,10 @@
 /* The code around the products of winograd_blocks.h: into the points, and back. A template includes
- * this after buffers.h, and defines `multiply_panel`. */
+ * this after buffers.h, and defines `multiply_panels`. */
 #pragma once
 
-/* Sets a block's products for one column job. */
-NOINLINE void multiply_panel(const cell *packed, const float *data, span tiles, idx job,
-                             float *products);
+/* Sets a block's products for one column job or, in place, for several of one bundle. */
+NOINLINE void multiply_panels(const cell *packed, const float *data, span tiles, span jobs,
+                              float *products);
 
 /* For a loop over the rows or columns of a patch. One that does not fit in the registers is faster
  * with the loop kept, and compiles in half the time. */
@@ -21,6 +21,15 @@ INLINE void prefetch_later_bundle(const element *pixel) {
         prefetch(pixel, 128);
 }
 
+/* For `count` vectors that lie `pitch` bytes apart, from `first` bytes past `base` on. */
+INLINE void prefetch_line(const void *base, idx first, idx pitch, int count) {
+    if (TRANSFORM_LEAD) {
+        UNROLL
+        for (int n = 0; n < count; n++)
+            prefetch_near(base, first + n * pitch);
+    }
+}
+
 /* Where a window's pixels are: at `start` in the input, or else in its turned copy. That place
  * holds the image from row `skipped` on. */
 typedef struct {
@@ -28,13 +37,36 @@ typedef struct {
     idx start, skipped;
 } source;
 
+#if SHARES_VECTORS
+/* The depth from `first` on, at the pixel where phase 0 is. Each row of phases is one run. */
+INLINE vec load_pixel(const operands *o, source s, idx y, idx x, idx first) {
+    const uint32_t run = PHASES_W * CI;
+    uvec depth = {0};
+    UNROLL
+    for (int lane = 0; lane < VECTOR_LANES; lane++)
+        depth[lane] = (uint32_t)(first + lane);
+    ivec inside = (uint32_t)x + depth % run / CI < W;
+    vec value = vec_splat(-0.0F);
+    UNROLL
+    for (idx py = 0; py < PHASES_H; py++) {
+        idx row = y + py * DILATION_H;
+        if ((size_t)row < H)
+            value += vec_load_where(o->input, s.start + (row * W + x) * CI + first - py * run,
+                                    inside & (depth / run == (uint32_t)py));
+    }
+    return value;
+}
+#else
 INLINE vec load_pixel(const operands *o, source s, idx y, idx x, idx c) {
+    if ((size_t)y >= H || (size_t)x >= W)
+        return vec_splat(0);
     idx at = s.start + ((y - s.skipped) * W + x) * PITCH + c, lanes = lanes_from(c, BUNDLE_CI);
     if (NCHW)
         return vec_load_first(s.turned + at, lanes);
     prefetch_later_bundle(o->input + at);
     return load_input(o, at, lanes);
 }
+#endif
 
 INLINE void store_pixel(const operands *o, idx at, vec value, idx lanes) {
     store_output(o, at, value, lanes);
@@ -44,17 +76,18 @@ INLINE void store_pixel(const operands *o, idx at, vec value, idx lanes) {
 /* Transforms the window whose corner is at (top, left), for the channels of a bundle. A last vector
  * that is not full spills over, into what the next phase overwrites or zero weights meet. */
 INLINE void transform_window(const operands *o, source s, idx top, idx left, cell_value *to) {
-    for (idx c = 0; c < BUNDLE_CI; c += VECTOR_LANES) {
+    for (idx c = 0; c < (SHARES_VECTORS ? DEPTH : BUNDLE_CI); c += VECTOR_LANES) {
+        const idx size = sizeof(element);
+        idx next = (top * W + left) * CI +
+                   (c + VECTOR_LANES < BUNDLE_CI ? c + VECTOR_LANES : (idx)PATCH_W * STEP_W * CI);
         vec half[SIZE_W][SIZE_H];
         EACH_LINE
         for (idx i = 0; i < SIZE_H; i++) {
             vec d[SIZE_W];
-            idx y = top + i * STEP_H;
             UNROLL
-            for (idx j = 0; j < SIZE_W; j++) {
-                idx x = left + j * STEP_W;
-                d[j] = (size_t)y >= H || (size_t)x >= W ? vec_splat(0) : load_pixel(o, s, y, x, c);
-            }
+            for (idx j = 0; j < SIZE_W; j++)
+                d[j] = load_pixel(o, s, top + i * STEP_H, left + j * STEP_W, c);
+            prefetch_line(to + c, 4 * i * SIZE_W * POINT_FLOATS, (idx)4 * POINT_FLOATS, SIZE_W);
             transform_data(d, SIZE_W);
             UNROLL
             for (idx j = 0; j < SIZE_W; j++)
@@ -62,6 +95,9 @@ INLINE void transform_window(const operands *o, source s, idx top, idx left, cel
         }
         EACH_LINE
         for (idx j = 0; j < SIZE_W; j++) {
+            if (!NCHW && !SHARES_VECTORS)
+                prefetch_line(o->input + s.start, size * (next + j * STEP_W * CI),
+                              size * STEP_H * W * CI, SIZE_H);
             transform_data(half[j], SIZE_H);
             UNROLL
             for (idx i = 0; i < SIZE_H; i++)
@@ -74,7 +110,7 @@ INLINE void transform_window(const operands *o, source s, idx top, idx left, cel
 NOINLINE void transform_patch(const operands *shared, const source *from, place p, float *data) {
     const operands o = *shared;
     const source s = *from;
-    for (idx phase = 0; phase < (idx)PHASES_H * PHASES_W; phase++) {
+    for (idx phase = 0; phase < (SHARES_VECTORS ? 1 : (idx)PHASES_H * PHASES_W); phase++) {
         idx top = p.y * STRIDE_H - PAD_TOP + phase / PHASES_W * DILATION_H;
         idx left = p.x * STRIDE_W - PAD_LEFT + phase % PHASES_W * DILATION_W;
         transform_window(&o, s, top, left, (cell_value *)(data + phase * BUNDLE_CELLS));
@@ -118,6 +154,7 @@ static void transform_input(const operands *o, span patches, idx bundle, float *
 NOINLINE void restore_patch(const operands *shared, const float *products, place p, idx bundle,
                             idx panel, float *turned) {
     const operands o = *shared;
+    const idx size = sizeof(element);
     (void)turned;
     for (idx c = 0; c < (idx)panel_vectors(panel) * VECTOR_LANES; c += VECTOR_LANES) {
         idx lanes = lanes_from(panel * NR + c, BUNDLE_CO),
@@ -129,7 +166,10 @@ NOINLINE void restore_patch(const operands *shared, const float *products, place
             product_vec m[SIZE_H];
             UNROLL
             for (idx i = 0; i < SIZE_H; i++)
-                m[i] = (product_vec)vec_load(products + (i * SIZE_W + j) * NR + c);
+                m[i] = (product_vec)vec_load(products + (i * SIZE_W + j) * POINT_PRODUCTS + c);
+            if (!NCHW && j < PATCH_W)
+                prefetch_line(o.output + ((p.image * OH + p.y) * OW + p.x) * CO + channel,
+                              size * j * GAP_W * CO, size * GAP_H * OW * CO, PATCH_H);
             transform_products(m, SIZE_H, PATCH_H);
             UNROLL
             for (idx i = 0; i < PATCH_H; i++)
@@ -175,15 +215,18 @@ static void transform_output(const operands *o, span patches, idx bundle, idx pa
     }
 }
 
-static void run_block(const operands *o, span tiles, span jobs, float *data) {
-    float *products = data + BLOCK_TILES * MR * DATA_FLOATS, *turned = data + BLOCK_FLOATS;
+static void run_block(const operands *o, span tiles, span jobs, float *workspace) {
+    float *data = workspace + (IN_PLACE ? POINT_FLOATS : 0), *turned = workspace + BLOCK_FLOATS;
+    float *products = workspace + (IN_PLACE ? 0 : BLOCK_TILES * MR * DATA_FLOATS);
     span patches = {tiles.first * MR, lesser(tiles.end * MR, ROWS)};
-    for (idx job = jobs.first; job < jobs.end; job++) {
+    for (idx job = jobs.first, count; job < jobs.end; job += count) {
         idx bundle = job / PANELS, panel = job % PANELS;
+        count = IN_PLACE ? lesser(PANELS - panel, jobs.end - job) : 1;
         if (panel == 0 || job == jobs.first)
             transform_input(o, patches, bundle, data, turned);
-        multiply_panel(o->packed, data, tiles, job, products);
-        transform_output(o, patches, bundle, panel, products, turned);
+        multiply_panels(o->packed, data, tiles, (span){job, job + count}, products);
+        for (idx i = 0; i < count; i++)
+            transform_output(o, patches, bundle, panel + i, products + i * NR, turned);
     }
 }
 

@@ -8,6 +8,7 @@
 
 /* A tile reads all the points of a line at once, which must not share their cache sets. */
 #pragma autotune let POINT_GAP = 32
+#pragma autotune let POINT_BY_POINT = 0
 #include "winograd_blocks.h"
 
 #pragma autotune require PHASES_H * PHASES_W == 1 && NV == 1
@@ -121,12 +122,12 @@ static void divide_by_slopes(idx rows, float *products) {
         }
 }
 
-NOINLINE void multiply_panel(const cell *packed, const float *data, span tiles, idx job,
-                             float *products) {
+NOINLINE void multiply_panels(const cell *packed, const float *data, span tiles, span jobs,
+                              float *products) {
     const idx count = tiles.end - tiles.first, step = (idx)4 * TAP_FLOATS;
     for (idx from = 0; from < DEPTH; from += BLOCK_DEPTH) {
         idx depth = lesser(BLOCK_DEPTH, DEPTH - from);
-        const float *taps = packed + (job * CI + from) * TAP_FLOATS;
+        const float *taps = packed + (jobs.first * CI + from) * TAP_FLOATS;
         piece p = {taps, from, depth, step / (SIZE_H * count),
                    ahead_within(packed, PACKED_BYTES, taps, depth * step, depth * step)};
         for (idx index = 0; index < count; index++)
