@@ -36,11 +36,10 @@
 #pragma autotune feature BUNDLE_FLOATS = TOTAL_DEPTH * VECTORS * VECTOR_LANES
 
 /* Filters that outgrow the second-level cache come from further away for each block. From 12 MB up,
- * ever more of them miss the third level too, which other programs share. Cold ones come from
- * memory, at about 6 bytes a cycle. */
+ * ever more of them miss the third level too, which other programs share. */
 #pragma autotune let PART_WEIGHTS = BUNDLES * BUNDLE_FLOATS * COLUMN_SHARE
-#pragma autotune let MISSED = COLD_CACHE ? 2.3 : min(1, max(0, BUNDLES * BUNDLE_FLOATS / 4e6 - 0.75))
-#pragma autotune let FETCH_CYCLES = PART_WEIGHTS * (1 + MISSED) / 5 *                              \
+#pragma autotune let MISSED = COLD_CACHE ? 0 : min(1, max(0, BUNDLES * BUNDLE_FLOATS / 4e6 - 0.75))
+#pragma autotune let FETCH_CYCLES = PART_WEIGHTS * (FAR_FLOAT_CYCLES + MISSED / 5) *                              \
     (PART_WEIGHTS + PART_FLOATS > 1.15 * CACHE_FLOATS ? BLOCKS : 1)
 #pragma autotune let PRODUCT_CYCLES = BUNDLES * ROW_SHARE * COLUMN_SHARE *                          \
     (TOTAL_DEPTH * STEP_CYCLES + POINTS * PIECES * (ROW_TILES * PANELS * 10 * PHASES_H + ROWS * VECTORS))

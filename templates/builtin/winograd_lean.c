@@ -1,32 +1,45 @@
 /* Winograd convolution that transforms its filters in registers, as it uses them. With few patches,
  * filters that were transformed ahead, and so are several times larger, take longer to fetch than
- * to multiply. A tile is MR patches by a whole line of points, for one vector of channels. */
+ * to multiply. A tile is MR patches by a stretch of one line of points, by NV vectors of channels.
+ */
 #pragma autotune task conv2d
 
 #pragma autotune require !INT8 && VECTOR_REGISTERS >= 32 && GROUPS == 1 && STRIDE_H * STRIDE_W == 1
-#pragma autotune require N * OH * OW <= 100 && KH * KW * CI * CO >= 500000 && KH > 1 && KW > 1
+#pragma autotune require N * OH * OW <= 400 && KH * KW * CI * CO >= 500000 && KH > 1 && KW > 1
 
 /* A tile reads all the points of a line at once, which must not share their cache sets. */
 #pragma autotune let POINT_GAP = 32
 #pragma autotune let POINT_BY_POINT = 0
 #include "winograd_blocks.h"
 
-#pragma autotune require PHASES_H * PHASES_W == 1 && NV == 1
-#pragma autotune require MR * SIZE_W + KW + 2 <= VECTOR_REGISTERS
+#pragma autotune require PHASES_H * PHASES_W == 1 && NV <= 2 && LAST_NV == NV
+
+/* A line has as few stretches as fit. All but the last are even, since two points share work. */
+#pragma autotune let ROOM = (VECTOR_REGISTERS - 1 - NV * (KW + 2)) / (MR * NV)
+#pragma autotune require ROOM >= 2
+#pragma autotune let STRETCH = max(2, ROOM / 2 * 2)
+#pragma autotune let STRETCHES = 1 + ceil_div(max(0, SIZE_W - ROOM), STRETCH)
+
+/* Whether packing transforms the filters' columns, which trades work for fetching.
+ */
+#pragma autotune knob HALF_PACKED 0..1 default N * OH * OW > 100
+#pragma autotune require HALF_PACKED || NV == 1
+#pragma autotune let TAP_ROWS = HALF_PACKED ? SIZE_H : KH
 
 /* The taps of so many input channels stay in the first-level cache for all lines. */
 #pragma autotune knob BLOCK_DEPTH 16, 24, 32, 48, 64, 128 runtime default 32
 #pragma autotune require BLOCK_DEPTH + ceil_div(DEPTH, BLOCK_DEPTH) <= LONGEST_SUM
 
-#pragma autotune let TAP_FLOATS = KH * KW * VECTOR_LANES
-#pragma autotune let FILTER_FLOATS = TAP_FLOATS * CI * VECTORS
-#pragma autotune let ASKED_LINES = PREFETCH * ceil_div(TAP_FLOATS, 16 * SIZE_H)
+#pragma autotune let TAP_FLOATS = TAP_ROWS * KW * NR
+#pragma autotune let FILTER_FLOATS = TAP_FLOATS * CI * PANELS
+#pragma autotune let ASKED_LINES = PREFETCH * ceil_div(TAP_FLOATS, 16 * SIZE_H * STRETCHES)
 
-/* Only AVX-512 takes a patch's value from memory within the multiplication. */
-#pragma autotune let PACE = VECTOR_LANES >= 16 ? 0.55 : 0.75
-#pragma autotune let FETCH_CYCLES = FILTER_FLOATS * COLUMN_SHARE * BLOCKS * (COLD_CACHE ? 3.3 : 1) / 5
-#pragma autotune let PRODUCT_CYCLES = PACE * DEPTH * VECTORS * COLUMN_SHARE * ROW_SHARE * SIZE_H * \
-    (1.2 * SIZE_W * ROWS + ROW_TILES * (SIZE_W + (KH + 1) * KW))
+/* A cycle takes two multiply-adds, but beside them only one load. */
+#pragma autotune let LINE_LOADS = STRETCHES * KW * (HALF_PACKED ? 1 : KH)
+#pragma autotune let LINE_STEPS = KW * SIZE_W / 2.0 + !HALF_PACKED * STRETCHES * KW * (KH - 1)
+#pragma autotune let FETCH_CYCLES = FILTER_FLOATS * COLUMN_SHARE * BLOCKS * FAR_FLOAT_CYCLES
+#pragma autotune let PRODUCT_CYCLES = DEPTH * VECTORS * COLUMN_SHARE * ROW_SHARE * SIZE_H *        \
+    max(0.6 * (SIZE_W * ROWS + ROW_TILES * LINE_STEPS), 1.05 * (1.0 * SIZE_W * ROWS / NV + ROW_TILES * LINE_LOADS))
 #pragma autotune estimate PIXEL_TEAM_CYCLES + TRANSFORM_CYCLES +                                   \
     max(PRODUCT_CYCLES, FETCH_CYCLES) + 0.2 * min(PRODUCT_CYCLES, FETCH_CYCLES)
 
@@ -34,17 +47,9 @@
 #include "buffers.h"
 #include "winograd_frame.h"
 
-/* [vector of output channels][ci][ky][kx][lane] */
-void pack(const element *weights, void *packed) {
-    float *to = packed;
-    for (idx co = 0; co < CO; co += VECTOR_LANES)
-        for (idx ci = 0; ci < CI; ci++)
-            for (idx tap = 0; tap < (idx)KH * KW; tap++, to += VECTOR_LANES)
-                vec_store(to, load_tap(weights, co, lanes_from(co, CO), ci, tap / KW, tap % KW));
-}
-
 /* G at a point, but for the division by M'. */
 INLINE vec filter_at(const vec g[], int taps, int size, int index) {
+    FUSE_AS_WRITTEN
     if (index >= (size - 1) / 2 * 2)
         return g[index == size - 1 ? taps - 1 : 0];
     vec halves[2] = {vec_splat(0), vec_splat(0)};
@@ -54,6 +59,32 @@ INLINE vec filter_at(const vec g[], int taps, int size, int index) {
     return halves[0] + (float)finite_point(size, index) * halves[1];
 }
 
+/* [panel][ci][ky, or line of points][kx][the panel's channels] */
+void pack(const element *weights, void *packed) {
+    for (idx co = 0; co < CO; co += VECTOR_LANES)
+        for (idx ci = 0; ci < CI; ci++)
+            for (idx kx = 0; kx < KW; kx++) {
+                float *to = (float *)packed + (co / NR * CI + ci) * TAP_FLOATS + kx * NR + co % NR;
+                vec column[KH];
+                for (idx ky = 0; ky < KH; ky++)
+                    column[ky] = load_tap(weights, co, lanes_from(co, CO), ci, ky, kx);
+                for (int i = 0; i < TAP_ROWS; i++)
+                    vec_store(to + (idx)i * KW * NR,
+                              HALF_PACKED ? filter_at(column, KH, SIZE_H, i) : column[i]);
+            }
+}
+
+/* One column of the packed `taps`, at a line of points. */
+INLINE vec column_at(const float *taps, int line) {
+    if (HALF_PACKED)
+        return vec_load(taps + (idx)line * KW * NR);
+    vec column[KH];
+    UNROLL
+    for (idx ky = 0; ky < KH; ky++)
+        column[ky] = vec_load(taps + ky * KW * NR);
+    return filter_at(column, KH, SIZE_H, line);
+}
+
 /* A block of the depth. Its lines share out the prefetching of the next one's taps: that goes on
  * from `ahead` bytes past `taps`, by `pace` bytes at each step. */
 typedef struct {
@@ -61,49 +92,61 @@ typedef struct {
     idx from, depth, pace, ahead;
 } piece;
 
-INLINE void multiply_line(int rows, int point_row, const float *data, const piece *p,
-                          float *products) {
-    vec sums[SIZE_W][MR];
+/* One step of the depth, for `count` points of a line from `first` on. */
+INLINE void add_products(vec sums[][MR * NV], int rows, int line, int first, int count,
+                         const float *data, const float *taps) {
+    vec row[NV][KW];
     UNROLL
-    for (int n = 0; n < SIZE_W * rows; n++)
-        sums[n / rows][n % rows] = vec_splat(0);
-    NO_UNROLL
-    for (idx k = 0; k < p->depth; k++) {
-        vec row[KW];
-        UNROLL
-        for (int line = 0; line < ASKED_LINES; line++)
-            prefetch(p->taps, p->ahead + k * p->pace + (idx)line * 64);
-        UNROLL
-        for (idx kx = 0; kx < KW; kx++) {
-            vec column[KH];
-            UNROLL
-            for (idx ky = 0; ky < KH; ky++)
-                column[ky] = vec_load(p->taps + k * TAP_FLOATS + (ky * KW + kx) * VECTOR_LANES);
-            row[kx] = filter_at(column, KH, SIZE_H, point_row);
-        }
-        UNROLL
-        for (int j = 0; j < SIZE_W; j++) {
-            vec filter = filter_at(row, KW, SIZE_W, j);
-            UNROLL
-            for (int i = 0; i < rows; i++)
-                sums[j][i] += filter * data[(idx)i * DATA_FLOATS + (idx)j * POINT_FLOATS + k];
-        }
-    }
+    for (int n = 0; n < KW * NV; n++)
+        row[n % NV][n / NV] = column_at(taps + (idx)n * VECTOR_LANES, line);
     UNROLL
-    for (int n = 0; n < SIZE_W * rows; n++) {
-        float *to = products + (idx)(n % rows) * PRODUCT_FLOATS + (idx)(n / rows) * NR;
-        vec_store(to, sums[n / rows][n % rows] + (p->from ? vec_load(to) : vec_splat(0)));
+    for (int j = 0; j < count; j++) {
+        UNROLL
+        for (int n = 0; n < rows * NV; n++)
+            sums[j][n] += filter_at(row[n % NV], KW, SIZE_W, first + j) *
+                          data[(idx)(n / NV) * DATA_FLOATS + (idx)j * POINT_FLOATS];
     }
 }
 
-/* Each line gets a loop of its own, in which its factors are constants. */
+INLINE void multiply_stretch(int rows, int line, int first, int count, const float *data, piece *p,
+                             float *products) {
+    const idx point = (idx)line * SIZE_W + first;
+    vec sums[SIZE_W][MR * NV];
+    UNROLL
+    for (int n = 0; n < count * rows * NV; n++)
+        sums[n % count][n / count] = vec_splat(0);
+    NO_UNROLL
+    for (idx k = 0; k < p->depth; k++) {
+        UNROLL
+        for (int asked = 0; asked < ASKED_LINES; asked++)
+            prefetch(p->taps, p->ahead + k * p->pace + (idx)asked * 64);
+        add_products(sums, rows, line, first, count, data + point * POINT_FLOATS + p->from + k,
+                     p->taps + k * TAP_FLOATS);
+    }
+    UNROLL
+    for (int n = 0; n < count * rows * NV; n++) {
+        idx j = n % count, i = n / count;
+        float *to = products + i / NV * PRODUCT_FLOATS + (point + j) * NR + i % NV * VECTOR_LANES;
+        vec_store(to, sums[j][i] + (p->from ? vec_load(to) : vec_splat(0)));
+    }
+    p->ahead += p->depth * p->pace;
+}
+
+/* Unless packing has applied a line's factors, it gets a loop of its own, with them as constants.
+ */
 INLINE void multiply_tile(int rows, int vectors, const float *data, piece *p, float *products) {
     (void)vectors;
+#if HALF_PACKED
+    NO_UNROLL
+#else
     UNROLL
-    for (int i = 0; i < SIZE_H; i++) {
-        multiply_line(rows, i, data + (idx)i * SIZE_W * POINT_FLOATS + p->from, p,
-                      products + (idx)i * SIZE_W * NR);
-        p->ahead += p->depth * p->pace;
+#endif
+    for (int line = 0; line < SIZE_H; line++) {
+        UNROLL
+        for (int first = 0; first < (STRETCHES - 1) * STRETCH; first += STRETCH)
+            multiply_stretch(rows, line, first, STRETCH, data, p, products);
+        multiply_stretch(rows, line, (STRETCHES - 1) * STRETCH, SIZE_W - (STRETCHES - 1) * STRETCH,
+                         data, p, products);
     }
 }
 
@@ -115,8 +158,9 @@ static void divide_by_slopes(idx rows, float *products) {
         factors[1][i] = (float)(1 / slope(SIZE_W, i));
     }
     for (idx row = 0; row < rows; row++)
-        for (idx point = 0; point < POINTS; point++) {
-            float *sum = products + row * PRODUCT_FLOATS + point * NR;
+        for (idx n = 0; n < (idx)POINTS * NV; n++) {
+            float *sum = products + row * PRODUCT_FLOATS + n * VECTOR_LANES;
+            idx point = n / NV;
             vec_store(sum,
                       vec_load(sum) * (factors[0][point / SIZE_W] * factors[1][point % SIZE_W]));
         }
@@ -128,7 +172,7 @@ NOINLINE void multiply_panels(const cell *packed, const float *data, span tiles,
     for (idx from = 0; from < DEPTH; from += BLOCK_DEPTH) {
         idx depth = lesser(BLOCK_DEPTH, DEPTH - from);
         const float *taps = packed + (jobs.first * CI + from) * TAP_FLOATS;
-        piece p = {taps, from, depth, step / (SIZE_H * count),
+        piece p = {taps, from, depth, step / (count * SIZE_H * STRETCHES),
                    ahead_within(packed, PACKED_BYTES, taps, depth * step, depth * step)};
         for (idx index = 0; index < count; index++)
             WITH_TILE_SIZE(multiply_tile, tiles.first + index + 1 == ROW_TILES, 0,

@@ -33,6 +33,7 @@ INLINE float pair_square(int size, int pair) {
 
 /* d becomes D. Multiplying a polynomial by (x^2 - a^2) turns d[k] into d[k + 2] - a^2 d[k]. */
 INLINE void transform_data(vec d[], int size) {
+    FUSE_AS_WRITTEN
     const int pairs = (size - 1) / 2, zero = (size - 1) % 2;
     vec result[MAX_SIZE];
     UNROLL
