@@ -169,6 +169,7 @@ static void check_awkward(const char *target, const char *cc, int threads) {
         {"conv2d", "n=2,h=23,w=71,ci=3,co=19,k=3,stride=2,pad=1", "nchw", .epilogue = "bias"},
         {"conv2d", "h=7,w=101,ci=2,co=7,k=2,stride=1:3,dilation=2,pad=0:3:1:2", "nchw"},
         {"conv2d", "h=12,w=13,ci=24,co=32,k=3,pad=1,groups=8", .epilogue = "bias"},
+        {"conv2d", "h=11,w=13,ci=21,co=21,k=3,stride=2:1,pad=1,groups=7", .epilogue = "bias,add"},
         {"conv2d", "h=13,w=15,ci=37,co=21,k=3,pad=1", NULL, "i8", "bias"},
         {"batch_matmul", "b=3,m=5,n=37,k=41"},
         {"dense", "m=1,n=1,k=4099", .epilogue = "relu"},
@@ -235,7 +236,7 @@ TEST(kernels, avx2) {
 /* Returns whether winograd_lean was among the templates. */
 static gboolean check_heavy_filters(const char *launcher, const char *target) {
     static const at_workload_spec specs[] = {
-        {"conv2d", "h=7,w=5,ci=301,co=190,k=3,pad=1", .epilogue = "bias,add,relu"},
+        {"conv2d", "h=9,w=12,ci=301,co=190,k=3,pad=1", .epilogue = "bias,add,relu"},
         {"conv2d", "n=2,h=8,w=7,ci=181,co=197,kh=5,kw=3,pad=1:2,dilation=1:2", "nchw"}};
     g_auto(test_station) s = open_station(launcher, target, "clang", 2);
     g_autoptr(GRand) rand = g_rand_new_with_seed(1 + suite_setting("KERNEL_SEED", 0));

@@ -16,6 +16,11 @@
 #pragma autotune let BY_CELLS = CELL_VALUES == 4 && GROUP_CI % 4 == 0 && !NCHW
 #pragma autotune let STEPS = BY_CELLS ? GROUP_CI / 4 : GROUP_CI
 
+/* Spreading costs a shuffle for each input vector. With as many channels out as in, it is cheaper
+ * to leave the inputs in their lanes, and to pass each sum on to the next lane of its group. */
+#pragma autotune let ROTATES = HAS_AVX2 && !BY_CELLS && GROUP_CI == GROUP_CO && GROUP_CI > 1
+#pragma autotune let SPREADS = !ROTATES && GROUP_CI * GROUP_CO > 1
+
 /* Filters of cells end with the sum of each channel's weights, for the input's zero point. */
 #pragma autotune let ROW_FLOATS = STEPS * KW * VECTOR_LANES
 #pragma autotune let BUNDLE_FLOATS = KH * ROW_FLOATS + BY_CELLS * VECTOR_LANES
@@ -27,7 +32,7 @@
 #pragma autotune let SPAN = (STRIP - 1) * STRIDE_W + REACH_W
 #pragma autotune let BAND_REACH = (BAND - 1) * STRIDE_H + REACH_H
 #pragma autotune require BAND * STRIP <= VECTOR_REGISTERS - 4 && SPAN * KW <= 600 && SPAN <= 128
-#pragma autotune require BAND == 1 || BAND * BAND_REACH * SPAN * KW <= 1200 && BAND_REACH > BAND * STRIDE_H
+#pragma autotune require BAND == 1 || BAND * BAND_REACH * SPAN * KW <= 1200 && REACH_H > STRIDE_H
 #pragma autotune let STRIPS = ceil_div(OW, STRIP)
 #pragma autotune let BANDS = ceil_div(OH, BAND)
 
@@ -36,7 +41,8 @@
 #include "pixel_team.h"
 
 /* Large tensors and little work leave memory the limit, which is best read in order. */
-#pragma autotune let STREAMS = !NCHW && KH * KW * STEPS <= 25 && N * (H * W * CI + OH * OW * CO) * (INT8 ? 1 : 4) > 1000000
+#pragma autotune let STREAMS = !NCHW && KH * KW * STEPS <= 25 && \
+    N * (H * W * CI + OH * OW * CO) * (INT8 ? 1 : 4) > 1000000
 
 #pragma autotune knob BLOCK_ROWS split(OH) runtime default NCHW ? 256 / OW : 14
 #pragma autotune let BLOCK_BANDS = ceil_div(BLOCK_ROWS, BAND)
@@ -48,19 +54,23 @@
 #pragma autotune knob ORDER order(band, strip) runtime default KH * KW > 9 ? "strip,band" : "band,strip"
 #pragma autotune let PART_FLOATS = 0
 
-/* Whether a tile asks for the output of the next strip (1) or band (2), and for that band's input.
- */
+/* Whether to ask for the output of the next strip (1) or band (2), and for that band's input. */
 #pragma autotune knob OUTPUT_LEAD 0..2 runtime default STREAMS
 #pragma autotune knob INPUT_LEAD 0..1 runtime
 #endif
 
 #pragma autotune let INPUT_ROWS = BAND > 1 ? BAND_REACH : KH
 #pragma autotune feature TILE_LOADS = INPUT_ROWS * SPAN
-#pragma autotune let STEP_CYCLES = max(BAND * STRIP * KH * KW + TILE_LOADS * (INT8 + (GROUP_CO > 1) / 2.0) +  \
-    2 * INPUT_ROWS * (STRIPS > 1), TILE_LOADS + BAND * KH * KW, 8 * INPUT_ROWS * KW) / 2.0 *       \
-    (BAND * STRIP + KW + 2 > VECTOR_REGISTERS ? 1.5 : 1)
-#pragma autotune let TILE_CYCLES = 12 + BAND * STRIP * (1 + 3 * INT8) + 2 * INPUT_ROWS +           \
-    STEPS * STEP_CYCLES + STREAMS * (TILE_LOADS + BAND * STRIP * SPAN * BUNDLES / (2.0 * BUNDLES + 10))
+#pragma autotune let STEP_OPERATIONS = BAND * STRIP * (KH * KW + ROTATES) + \
+    TILE_LOADS * (INT8 + SPREADS / 2.0) + 2 * INPUT_ROWS * (STRIPS > 1)
+#pragma autotune let SPILLS = BAND * STRIP + min(BAND, 2) * KW + 2 > VECTOR_REGISTERS
+#pragma autotune let STEP_CYCLES = (SPILLS ? 0.75 : 0.5) * \
+    max(STEP_OPERATIONS, TILE_LOADS + BAND * KH * KW, 8 * INPUT_ROWS * KW)
+
+/* A wide tile jumps from pixel to pixel, over the other bundles' channels. */
+#pragma autotune let WAIT_CYCLES = TILE_LOADS + BAND * STRIP * SPAN * BUNDLES / (2.0 * BUNDLES + 10)
+#pragma autotune let TILE_CYCLES = 12 + BAND * STRIP * (1 + 3 * INT8) + 2 * INPUT_ROWS + \
+    STEPS * STEP_CYCLES + STREAMS * WAIT_CYCLES
 #pragma autotune estimate PIXEL_TEAM_CYCLES + N * BUNDLES * ROW_SHARE * COLUMN_SHARE *                   \
     (BANDS * STRIPS * TILE_CYCLES + ceil_div(BANDS, BLOCK_BANDS) * TURN_CYCLES *                         \
         (PART_FLOATS / VECTOR_LANES + 32) * (PART_FLOATS > 10000 ? 1.5 : 1))
@@ -70,6 +80,10 @@
 
 INLINE idx groups_in(idx bundle) {
     return GROUPS % BUNDLE_GROUPS && bundle + 1 == BUNDLES ? GROUPS % BUNDLE_GROUPS : BUNDLE_GROUPS;
+}
+
+INLINE idx lane_after(idx lane, idx count) {
+    return lane / GROUP_CO * GROUP_CO + (lane + count) % GROUP_CO;
 }
 
 #if BY_CELLS
@@ -99,6 +113,8 @@ INLINE void pack_step(const element *weights, idx co, idx count, idx step, idx k
                       float *to, const cell *sums) {
     (void)sums;
     vec_store(to, load_tap(weights, co, count, step, ky, kx));
+    for (idx lane = 0; ROTATES && lane < count; lane++)
+        to[lane] = weight_at(weights, co + lane_after(lane, step + 1), lane % GROUP_CI, ky, kx);
 }
 
 INLINE step_vec add_product(step_vec sums, step_vec input, const float *filters) {
@@ -130,13 +146,23 @@ void pack(const element *weights, void *packed) {
 #endif
 
 INLINE step_vec spread(step_vec input, int step) {
-    if (GROUP_CI * GROUP_CO == 1)
+    if (!SPREADS)
         return input;
     ivec sources = {0};
     UNROLL
     for (int lane = 0; lane < BUNDLE_GROUPS * GROUP_CO; lane++)
         sources[lane] = lane / GROUP_CO * STEPS;
     return (step_vec)vec_shuffle((vec)input, sources + step);
+}
+
+INLINE void rotate(step_vec sums[BAND * STRIP]) {
+    ivec sources = {0};
+    UNROLL
+    for (int lane = 0; lane < BUNDLE_GROUPS * GROUP_CO; lane++)
+        sources[lane] = (int32_t)lane_after(lane, 1);
+    UNROLL
+    for (int n = 0; n < BAND * STRIP; n++)
+        sums[n] = (step_vec)vec_shuffle((vec)sums[n], sources);
 }
 
 /* Output rows of one image; for NCHW, with the turned copies of one bundle of them. */
@@ -178,39 +204,59 @@ INLINE void add_pixel(step_vec sums[BAND * STRIP], step_vec input, const float *
     }
 }
 
-/* The same for the input row that starts at `row`. Only the strip's ends can lie in the padding.
- * They are masked, since branches there would break up the code. */
-INLINE void add_row(step_vec sums[BAND * STRIP], const operands *o, const block *b, idx row,
-                    idx left, idx groups, const float *filters, idx down, int is_padding) {
-    idx first = row + left * PITCH;
-    EACH_STEP
-    for (idx step = 0; step < STEPS; step++) {
-        FORGET_LOADS();
-        UNROLL
-        for (int column = 0; column < SPAN; column++) {
-            int outside =
-                (column < PAD_LEFT && left + column < 0) ||
-                ((idx)(OW - STRIP) * STRIDE_W - PAD_LEFT + column >= W && left + column >= W);
-            if (!BY_CELLS && STRIPS == 1 && outside)
-                continue;
-            step_vec input = padding(o);
-            if (!is_padding)
-                input = (step_vec)vec_select(
-                    (ivec){0} - outside, (vec)input,
-                    (vec)spread(
-                        load_pixel(o, b, outside ? row : first + (idx)column * PITCH, groups),
-                        (int)step));
-            add_pixel(sums, input, filters + step * KW * VECTOR_LANES, down, column);
-        }
+/* The input that a tile reaches, from its corner on. */
+typedef struct {
+    idx top, left, bundle, groups;
+} window;
+
+/* How far down a window its n-th row is. */
+INLINE idx row_offset(idx n) {
+    return BAND > 1 ? n : n * DILATION_H;
+}
+
+INLINE int has_row(const window *w, idx down) {
+    return (BAND > 1 && down >= PAD_TOP &&
+            (idx)(BANDS - 1) * BAND * STRIDE_H - PAD_TOP + down < H) ||
+           (size_t)(w->top + down) < H;
+}
+
+/* Only a window's ends can lie in the padding. */
+INLINE int lacks_column(const window *w, int column) {
+    return (column < PAD_LEFT && w->left + column < 0) ||
+           ((idx)(OW - STRIP) * STRIDE_W - PAD_LEFT + column >= W && w->left + column >= W);
+}
+
+/* Padding is masked, since branches would break up the code. */
+INLINE step_vec window_pixel(const operands *o, const block *b, const window *w, idx down,
+                             int column) {
+    idx row = row_start(b, w->top + down, w->bundle), first = row + w->left * PITCH;
+    int outside = lacks_column(w, column);
+    return (step_vec)vec_select(
+        (ivec){0} - outside, (vec)padding(o),
+        (vec)load_pixel(o, b, outside ? row : first + (idx)column * PITCH, w->groups));
+}
+
+INLINE void add_row(step_vec sums[BAND * STRIP], const operands *o, const block *b, const window *w,
+                    idx n, int step, int is_padding) {
+    const float *filters =
+        (const float *)o->packed + w->bundle * BUNDLE_FLOATS + (idx)step * KW * VECTOR_LANES;
+    FORGET_LOADS();
+    UNROLL
+    for (int column = 0; column < SPAN; column++) {
+        if (!BY_CELLS && STRIPS == 1 && lacks_column(w, column))
+            continue;
+        step_vec input = padding(o);
+        if (!is_padding)
+            input = spread(window_pixel(o, b, w, row_offset(n), column), step);
+        add_pixel(sums, input, filters, row_offset(n), column);
     }
 }
 
 #if !NCHW
-/* Asks for what the tile at the input's `x` and `y`, and the output's element `at`, is followed by.
- */
-INLINE void prefetch_next(const operands *o, const block *b, idx x, idx y, idx bundle, idx at) {
+/* For the tiles after the one with this window, whose output starts `at` there. */
+INLINE void prefetch_next(const operands *o, const block *b, const window *w, idx at) {
     const idx size = sizeof(element);
-    idx input = row_start(b, y + BAND_REACH, bundle) + x * CI;
+    idx input = row_start(b, w->top + BAND_REACH, w->bundle) + (w->left + PAD_LEFT) * CI;
     idx output = at + (idx)(OUTPUT_LEAD == 1 ? STRIP : BAND * OW) * CO;
     if (OUTPUT_LEAD) {
         UNROLL
@@ -231,35 +277,42 @@ INLINE void prefetch_next(const operands *o, const block *b, idx x, idx y, idx b
 #define EACH_ROW NO_UNROLL
 #endif
 
+INLINE void add_step(step_vec sums[BAND * STRIP], const operands *o, const block *b,
+                     const window *w, int step) {
+    EACH_ROW
+    for (idx n = 0; n < INPUT_ROWS; n++) {
+        if (has_row(w, row_offset(n)))
+            add_row(sums, o, b, w, n, step, 0);
+        else if (BY_CELLS)
+            add_row(sums, o, b, w, n, step, 1);
+        UNROLL
+        for (int i = 0; i < BAND * STRIP; i++)
+            if (BAND > 1 && n >= (idx)(i / STRIP) * STRIDE_H)
+                SETTLE(sums[i]);
+    }
+}
+
 /* The last strip steps back to end with the row, and computes a few pixels again. The last band
  * cannot, since the one before may be another thread's, so it drops the rows past the end. */
 INLINE void run_tile(const operands *o, const block *b, idx band, idx strip, idx bundle,
                      idx groups) {
     idx x = STRIPS > 1 ? lesser(strip * STRIP, OW - STRIP) : 0, y = band * BAND;
-    idx left = x * STRIDE_W - PAD_LEFT, top = y * STRIDE_H - PAD_TOP;
     idx channel = bundle * BUNDLE_GROUPS * GROUP_CO;
-    const float *filters = (const float *)o->packed + bundle * BUNDLE_FLOATS;
     step_vec sums[BAND * STRIP];
+    const window w = {y * STRIDE_H - PAD_TOP, x * STRIDE_W - PAD_LEFT, bundle, groups};
     UNROLL
     for (int n = 0; n < BAND * STRIP; n++)
         sums[n] = (step_vec){0};
-    EACH_ROW
-    for (idx n = 0; n < INPUT_ROWS; n++) {
-        idx down = BAND > 1 ? n : n * DILATION_H;
-        int is_always_inside =
-            BAND > 1 && down >= PAD_TOP && (idx)(BANDS - 1) * BAND * STRIDE_H - PAD_TOP + down < H;
-        if (is_always_inside || (size_t)(top + down) < H)
-            add_row(sums, o, b, row_start(b, top + down, bundle), left, groups, filters, down, 0);
-        else if (BY_CELLS)
-            add_row(sums, o, b, 0, 0, groups, filters, down, 1);
-        UNROLL
-        for (int i = 0; i < BAND * STRIP; i++)
-            if (BAND > 1 && down >= (idx)(i / STRIP) * STRIDE_H)
-                SETTLE(sums[i]);
+    EACH_STEP
+    for (int step = 0; step < STEPS; step++) {
+        if (ROTATES && step)
+            rotate(sums);
+        add_step(sums, o, b, &w, step);
     }
     terms t = load_terms(o, channel, groups * GROUP_CO);
 #if BY_CELLS
-    t = without_input_zero(o, t, (const cell *)filters + (idx)KH * ROW_FLOATS);
+    t = without_input_zero(o, t,
+                           (const cell *)o->packed + (bundle + 1) * BUNDLE_FLOATS - VECTOR_LANES);
 #endif
     idx at = NCHW ? ((y - b->first_y) * OW + x) * VECTOR_LANES
                   : ((b->image * OH + y) * OW + x) * CO + channel;
@@ -275,7 +328,7 @@ INLINE void run_tile(const operands *o, const block *b, idx band, idx strip, idx
 #endif
     }
 #if !NCHW
-    prefetch_next(o, b, x * STRIDE_W, top, bundle, at);
+    prefetch_next(o, b, &w, at);
 #endif
 }
 

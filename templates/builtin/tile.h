@@ -27,11 +27,12 @@
 #pragma autotune let PREFETCH_BYTES = PREFETCH * 64
 
 /* Cycles for one step of the depth over the whole result. A cycle takes two multiply-adds and two
- * loads, and a sum is ready again after four. Many weights come more slowly, from the second level.
- */
+ * loads, and a sum is ready again after four. Many weights come more slowly, from the second level,
+ * and so do the widest broadcasts. */
+#pragma autotune let ROW_LOADS = VECTOR_LANES >= 16 ? 1.5 : 1
 #pragma autotune let WEIGHT_LOADS = (FEW_WEIGHTS ? 1 : 2.7) * NV + 1
-#pragma autotune let TILE_CYCLES = max(MR * NV + 0.3 * (MR + NV), MR + WEIGHT_LOADS, 9) / 2.0
-#pragma autotune let LAST_CYCLES = max(LAST_MR * NV + 0.3 * (LAST_MR + NV), LAST_MR + WEIGHT_LOADS, 9) / 2.0
+#pragma autotune let TILE_CYCLES = max(MR * NV + 0.3 * (MR + NV), ROW_LOADS * MR + WEIGHT_LOADS, 9) / 2.0
+#pragma autotune let LAST_CYCLES = max(LAST_MR * NV + 0.3 * (LAST_MR + NV), ROW_LOADS * LAST_MR + WEIGHT_LOADS, 9) / 2.0
 #pragma autotune let STEP_CYCLES = ((ROW_TILES - 1) * TILE_CYCLES + LAST_CYCLES) *                 \
     (PANELS - 1 + min(1, (LAST_NV + 0.5) / NV)) * (CELL_VALUES != 2 ? 1 : MR < NV ? 1.8 : 1.5)
 #pragma autotune feature TILE_SUMS = MR * NV
