@@ -167,12 +167,13 @@ TEST(lookup, a_cross_build_names_the_device) {
 }
 
 TEST(lookup, a_header_of_knobs) {
-    const json_t *answer = best(WORKLOAD), *config = json_object_get(answer, "config");
+    const char *product = "--task dense --shape m=64,n=64,k=64";
+    const json_t *answer = best(product), *config = json_object_get(answer, "config");
     write_file("main.c",
                "#include \"knobs.h\"\n#include <stdio.h>\n"
                "int main(void) { printf(\"%s %d %s\", CONV_TEMPLATE, CONV_MR, CONV_ORDER); }\n");
     g_assert_cmpstr(
-        succeed("autotune emit " WORKLOAD " --name conv -o knobs.h && cc main.c && ./a.out")->out,
+        succeed("autotune emit %s --name conv -o knobs.h && cc main.c && ./a.out", product)->out,
         ==,
         format("%s %.0f %s", json_text_at(answer, "template"), json_number_at(config, "MR"),
                json_text_at(config, "ORDER")));

@@ -7,6 +7,7 @@
 
 #pragma autotune let ROWS = N * OH * OW
 #pragma autotune let COLUMNS = GROUP_CO
+#pragma autotune let CAN_PAIR = 1
 #include "tile.h"
 
 #pragma autotune let ROW_JOBS = ROW_TILES
@@ -26,6 +27,7 @@
 #pragma autotune let BLOCK_DEPTH = RUN
 #pragma autotune knob ORDER order(panel, row_tile) runtime default FEW_WEIGHTS ? "row_tile,panel" : "panel,row_tile"
 #endif
+#pragma autotune require !PAIRED || RUN % 2 == 0 && BLOCK_DEPTH % 2 == 0
 #pragma autotune knob BLOCK_PANELS split(GROUPS * VECTORS) runtime default GROUPS * PANELS
 #pragma autotune require BLOCK_PANELS <= COLUMN_JOBS
 
@@ -52,7 +54,7 @@
     (BLOCK_PANELS * PANEL_DEPTH * NR > 150000 ? BLOCKS : 1)
 #pragma autotune let SPILLS = BLOCK_TILES * MR * CI / CELL_VALUES + PART_FLOATS > 100000 || BLOCK_WEIGHTS > 100000
 #pragma autotune let PRODUCT_CYCLES = SEGMENTS * (RUN + 1) * STEP_CYCLES + \
-    ceil_div(RUN, BLOCK_DEPTH) * (ROW_TILES * PANELS * 20 + ROWS * VECTORS * (1 + 2 * INT8) + !EVEN_WINDOWS * ROWS * PANELS * 3)
+    ceil_div(RUN, BLOCK_DEPTH) * (ROW_TILES * PANELS * 20 + ROWS * VECTORS * (1 + 2 * (INT8 + PAIRED)) + !EVEN_WINDOWS * ROWS * PANELS * 3)
 #pragma autotune let COPY_CYCLES = BLOCK_TILES * MR * CI / CELL_VALUES / 16 + 50 + INPUT_CELLS / 8 +          \
     TURN_CYCLES * (BLOCK_PIXELS * ceil_div(CI, VECTOR_LANES) + round_up(BLOCK_TILES * MR, VECTOR_LANES) * BLOCK_PANELS * NV)
 #pragma autotune estimate PIXEL_TEAM_CYCLES + WEIGHT_CYCLES +                                            \
@@ -63,17 +65,18 @@
 #include "buffers.h"
 
 /* One output channel's column of a panel that is `width` cells wide; zeros unless it `exists`. */
-INLINE void pack_column(const element *weights, idx co, int exists, cell *to, idx width) {
+INLINE void pack_column(const element *weights, idx co, int exists, cell *to, idx column,
+                        idx width) {
     cell sum = 0;
     for (idx segment = 0; segment < SEGMENTS; segment++)
         for (idx place = 0; place < (idx)RUN * CELL_VALUES; place++) {
+            idx at = place_in_panel(segment * RUN + place / CELL_VALUES, column, width);
             element weight = exists ? segment_weight(weights, co, segment, place) : 0;
-            ((cell_value *)(to + (segment * RUN + place / CELL_VALUES) *
-                                     width))[place % CELL_VALUES] = weight;
+            ((cell_value *)(to + at))[place % CELL_VALUES] = weight;
             sum += weight;
         }
     if (INT8)
-        to[(PANEL_DEPTH - 1) * width] = sum;
+        to[(PANEL_DEPTH - 1) * width + column] = sum;
 }
 
 /* [group][panel][segment][cell][the panel's output channels] */
@@ -83,7 +86,7 @@ void pack(const element *weights, void *packed) {
         idx first = job % PANELS * NR, width = (idx)panel_vectors(job % PANELS) * VECTOR_LANES;
         for (idx column = 0; column < width; column++)
             pack_column(weights, job / PANELS * GROUP_CO + first + column,
-                        first + column < GROUP_CO, to + column, width);
+                        first + column < GROUP_CO, to, column, width);
         to += PANEL_DEPTH * width;
     }
 }
@@ -163,6 +166,7 @@ INLINE void multiply_tile(int rows, int vectors, const operands *o, const block 
     for (idx segment = 0; segment < SEGMENTS; segment++)
         tile_accumulate(&t, rows, vectors, windows, segment_start(segment) + from,
                         weights + (segment * RUN + from) * width, depth, ahead, PREFETCH_BYTES);
+    tile_unpair(&t, rows);
     UNROLL
     for (int j = 0; j < vectors; j++) {
         idx channel = group * GROUP_CO + panel * NR + (idx)j * VECTOR_LANES;

@@ -5,6 +5,7 @@
 
 #pragma autotune let ROWS = W
 #pragma autotune let COLUMNS = CO
+#pragma autotune let CAN_PAIR = 0
 #include "tile.h"
 
 #pragma autotune let ROW_JOBS = ROW_TILES

@@ -1,6 +1,7 @@
 /* The register tile: MR rows by NV vectors of sums, which stay in registers while the tile runs
  * down the depth of a matrix product. Before including this, a template declares the size of the
- * product's result: `let ROWS` and `let COLUMNS`. */
+ * product's result, `let ROWS` and `let COLUMNS`, and whether it can give the depth in pairs, `let
+ * CAN_PAIR`. */
 #pragma once
 
 #include "cell.h"
@@ -9,7 +10,13 @@
 #pragma autotune knob NV 1..min(VECTORS, 8) default VECTOR_REGISTERS / 8
 #pragma autotune knob MR 1..min(VECTOR_REGISTERS - 2, 16) default 6
 #pragma autotune require MR <= ROWS
-#pragma autotune require MR * NV + min(MR, NV) + PRODUCT_REGISTERS < VECTOR_REGISTERS + (MR == 1)
+
+/* A narrow product has few uses for each value that it loads, and may leave lanes empty. Paired, a
+ * vector holds half as many columns, each for two steps of the depth, which one load serves. */
+#pragma autotune knob PAIRED 0..(CAN_PAIR && !INT8 && VECTORS <= 3)
+#pragma autotune require !PAIRED || NV == VECTORS
+#pragma autotune let WIDE = PAIRED ? ceil_div(2 * COLUMNS, VECTOR_LANES) : NV
+#pragma autotune require MR * WIDE + min(MR, WIDE) + PRODUCT_REGISTERS < VECTOR_REGISTERS + (MR == 1)
 
 /* A panel is the columns of one tile. The last panel, and the last tile of rows, may be smaller. */
 #pragma autotune let NR = NV * VECTOR_LANES
@@ -30,43 +37,70 @@
  * loads, and a sum is ready again after four. Many weights come more slowly, from the second level,
  * and so do the widest broadcasts. */
 #pragma autotune let ROW_LOADS = VECTOR_LANES >= 16 ? 1.5 : 1
-#pragma autotune let WEIGHT_LOADS = (FEW_WEIGHTS ? 1 : 2.7) * NV + 1
-#pragma autotune let TILE_CYCLES = max(MR * NV + 0.3 * (MR + NV), ROW_LOADS * MR + WEIGHT_LOADS, 9) / 2.0
-#pragma autotune let LAST_CYCLES = max(LAST_MR * NV + 0.3 * (LAST_MR + NV), ROW_LOADS * LAST_MR + WEIGHT_LOADS, 9) / 2.0
-#pragma autotune let STEP_CYCLES = ((ROW_TILES - 1) * TILE_CYCLES + LAST_CYCLES) *                 \
+#pragma autotune let WEIGHT_LOADS = (FEW_WEIGHTS ? 1 : 2.7) * WIDE + 1
+#pragma autotune let TILE_CYCLES = max(MR * WIDE + 0.3 * (MR + WIDE), ROW_LOADS * MR + WEIGHT_LOADS, 9)
+#pragma autotune let LAST_CYCLES = max(LAST_MR * WIDE + 0.3 * (LAST_MR + WIDE), ROW_LOADS * LAST_MR + WEIGHT_LOADS, 9)
+#pragma autotune let STEP_CYCLES = ((ROW_TILES - 1) * TILE_CYCLES + LAST_CYCLES) / (PAIRED ? 4.0 : 2.0) * \
     (PANELS - 1 + min(1, (LAST_NV + 0.5) / NV)) * (CELL_VALUES != 2 ? 1 : MR < NV ? 1.8 : 1.5)
-#pragma autotune feature TILE_SUMS = MR * NV
+#pragma autotune feature TILE_SUMS = MR * WIDE
 
 typedef struct {
-    sum_vec sums[MR][NV];
+    sum_vec sums[MR][WIDE];
 } tile;
 
 INLINE void tile_clear(tile *t, int rows, int vectors) {
     UNROLL
     for (int i = 0; i < rows; i++) {
         UNROLL
-        for (int j = 0; j < vectors; j++)
+        for (int j = 0; j < (PAIRED ? WIDE : vectors); j++)
             t->sums[i][j] = (sum_vec){0};
     }
 }
 
-/* sums[i][j] += the sum over k < depth of (cell k from a[i] + offset) * (vector j of b[k]), where
- * `b` holds `vectors` vectors for each k. Prefetching starts `ahead` bytes past `b`, and moves on
- * by `pace` bytes at each step. */
+/* Where a panel that is `width` cells wide has the one for step k of a column. */
+INLINE idx place_in_panel(idx k, idx column, idx width) {
+    return PAIRED ? k / 2 * 2 * width + 2 * column + k % 2 : k * width + column;
+}
+
+INLINE sum_vec splat_step(const cell_value *from) {
+#if PAIRED
+    return vec_splat_pair(from);
+#else
+    return splat_cell(from);
+#endif
+}
+
+/* sums[i][j] += the sum over k < depth of (cell k from a[i] + offset) * (vector j of step k of the
+ * panel `b`, which is `vectors` wide). Prefetching starts `ahead` bytes past `b`, and moves on by
+ * `pace` bytes at each step. */
 INLINE void tile_accumulate(tile *t, int rows, int vectors, const cell_value *const a[], idx offset,
                             const cell *b, idx depth, idx ahead, idx pace) {
-    for (idx k = 0; k < depth; k++) {
+    const int wide = PAIRED ? WIDE : vectors;
+    for (idx k = 0; k < depth; k += 1 + PAIRED) {
         UNROLL
-        for (int line = 0; line < PREFETCH; line++)
+        for (int line = 0; line < PREFETCH * (1 + PAIRED); line++)
             prefetch(b, ahead + k * pace + (idx)line * 64);
         UNROLL
-        for (int n = 0; n < rows * vectors; n++) {
-            place_in_tile p = nth_in_tile(n, rows, vectors);
+        for (int n = 0; n < rows * wide; n++) {
+            place_in_tile p = nth_in_tile(n, rows, wide);
             t->sums[p.i][p.j] =
-                multiply_add(t->sums[p.i][p.j], splat_cell(a[p.i] + offset + k * CELL_VALUES),
+                multiply_add(t->sums[p.i][p.j], splat_step(a[p.i] + offset + k * CELL_VALUES),
                              b + (k * vectors + p.j) * VECTOR_LANES);
         }
     }
+}
+
+/* Must follow the accumulating, and gives each column one lane. */
+INLINE void tile_unpair(tile *t, int rows) {
+    (void)t, (void)rows;
+#if PAIRED
+    UNROLL
+    for (int n = 0; n < rows * NV; n++) {
+        vec *row = t->sums[n / NV];
+        idx j = n % NV;
+        row[j] = vec_pair_totals(row[2 * j], row[lesser(2 * j + 1, WIDE - 1)]);
+    }
+#endif
 }
 
 /* `ahead`, but so that prefetches over `reach` bytes stay within the `size` bytes from `start`:

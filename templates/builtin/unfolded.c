@@ -9,6 +9,7 @@
 #pragma autotune let COLUMNS = OH * OW
 #pragma autotune let DEPTH = CI * KH * KW
 #pragma autotune let UNBROKEN = KH * KW == 1 && OH == H && OW == W && STRIDE_H * STRIDE_W == 1
+#pragma autotune let CAN_PAIR = 0
 #include "tile.h"
 
 #pragma autotune let ROW_JOBS = ROW_TILES

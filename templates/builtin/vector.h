@@ -68,6 +68,14 @@ INLINE vec vec_splat(float value) {
     return value - (vec){0};
 }
 
+/* from[0] and from[1] by turns. */
+INLINE vec vec_splat_pair(const float *from) {
+    typedef int64_t pairs __attribute__((vector_size(4 * VECTOR_LANES)));
+    int64_t pair;
+    __builtin_memcpy(&pair, from, sizeof pair);
+    return (vec)(pair + (pairs){0});
+}
+
 INLINE vec vec_load(const float *from) {
     return *(const vec_unaligned *)from;
 }
@@ -251,18 +259,30 @@ INLINE void ivec_store_bytes(int8_t *to, ivec lanes, idx count) {
 #define ZIP_LANES(i)                                                                               \
     i, i + 16, i + 1, i + 17, i + 2, i + 18, i + 3, i + 19, i + 4, i + 20, i + 5, i + 21, i + 6,   \
         i + 22, i + 7, i + 23
+#define EVERY_OTHER(i)                                                                             \
+    i, i + 2, i + 4, i + 6, i + 8, i + 10, i + 12, i + 14, i + 16, i + 18, i + 20, i + 22, i + 24, \
+        i + 26, i + 28, i + 30
 #elif VECTOR_LANES == 8
 #define ZIP_LANES(i) i, i + 8, i + 1, i + 9, i + 2, i + 10, i + 3, i + 11
+#define EVERY_OTHER(i) i, i + 2, i + 4, i + 6, i + 8, i + 10, i + 12, i + 14
 #else
 #define ZIP_LANES(i) i, i + 4, i + 1, i + 5
+#define EVERY_OTHER(i) i, i + 2, i + 4, i + 6
+#endif
+
+#if defined(__clang__)
+#define PICK_LANES(a, b, lanes) __builtin_shufflevector(a, b, lanes)
+#else
+#define PICK_LANES(a, b, lanes) __builtin_shuffle(a, b, (ivec){lanes})
 #endif
 
 /* Lanes of `a` and `b` by turns, from lane `first` of each on. */
-#if defined(__clang__)
-#define ZIP(a, b, first) __builtin_shufflevector(a, b, ZIP_LANES(first))
-#else
-#define ZIP(a, b, first) __builtin_shuffle(a, b, (ivec){ZIP_LANES(first)})
-#endif
+#define ZIP(a, b, first) PICK_LANES(a, b, ZIP_LANES(first))
+
+/* The sums of each two neighbouring lanes, of `a` and then of `b`. */
+INLINE vec vec_pair_totals(vec a, vec b) {
+    return PICK_LANES(a, b, EVERY_OTHER(0)) + PICK_LANES(a, b, EVERY_OTHER(1));
+}
 
 /* Each round of zips rotates the bits of an element's row and lane by one. */
 INLINE void vec_transpose(vec rows[VECTOR_LANES]) {

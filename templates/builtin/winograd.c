@@ -26,6 +26,7 @@
 #pragma autotune require LONGEST_SUM > min(DEPTH, 48)
 #pragma autotune let PIECES = DEPTH < LONGEST_SUM ? 1 : ceil_div(DEPTH, LONGEST_SUM - DEPTH / LONGEST_SUM)
 #pragma autotune require 1 <= PIECES <= BUNDLE_CI && DEPTH / PIECES + PIECES <= LONGEST_SUM + 1
+#pragma autotune require PIECES == 1 || !PAIRED
 #endif
 
 /* How far ahead the filters are prefetched: so many points, or 2 KiB for a lone tile, which has no
@@ -42,7 +43,7 @@
 #pragma autotune let FETCH_CYCLES = PART_WEIGHTS * (FAR_FLOAT_CYCLES + MISSED / 5) *                              \
     (PART_WEIGHTS + PART_FLOATS > 1.15 * CACHE_FLOATS ? BLOCKS : 1)
 #pragma autotune let PRODUCT_CYCLES = BUNDLES * ROW_SHARE * COLUMN_SHARE *                          \
-    (TOTAL_DEPTH * STEP_CYCLES + POINTS * PIECES * (ROW_TILES * PANELS * 10 * PHASES_H + ROWS * VECTORS))
+    (TOTAL_DEPTH * STEP_CYCLES + POINTS * PIECES * (ROW_TILES * PANELS * 10 * PHASES_H + ROWS * VECTORS * (1 + 2 * PAIRED)))
 #pragma autotune estimate PIXEL_TEAM_CYCLES + (PART_FLOATS > CACHE_FLOATS ? 1.5 : 1) * TRANSFORM_CYCLES +      \
     max(PRODUCT_CYCLES, FETCH_CYCLES) + 0.2 * min(PRODUCT_CYCLES, FETCH_CYCLES)
 
@@ -65,7 +66,7 @@ typedef struct {
 /* One phase of the filters from one input channel to a vector of output channels. `to` is where
  * depth 0 of the first point goes, and `width` the floats in a step of the depth. */
 NOINLINE void pack_phase(const filter_matrices *g, vec taps[TAPS_H][TAPS_W], idx py, idx px, idx ci,
-                         cell *to, idx width) {
+                         cell *to, idx column, idx width) {
     for (idx i = 0; i < SIZE_H && py < phases_h(i); i++) {
         vec row[TAPS_W] = {0};
         for (idx ky = 0; ky < TAPS_H; ky++)
@@ -77,7 +78,8 @@ NOINLINE void pack_phase(const filter_matrices *g, vec taps[TAPS_H][TAPS_W], idx
                 sum += g->columns[j][kx] * row[kx];
             idx k = (py * phases_w(j) + px) * BUNDLE_CELLS + ci / CELL_VALUES;
             for (idx lane = 0; lane < VECTOR_LANES && px < phases_w(j); lane++)
-                ((cell_value *)(to + k * width + lane))[ci % CELL_VALUES] = (cell_value)sum[lane];
+                ((cell_value *)(to + place_in_panel(k, column + lane, width)))[ci % CELL_VALUES] =
+                    (cell_value)sum[lane];
             to += phases_h(i) * phases_w(j) * BUNDLE_CELLS * width;
         }
     }
@@ -112,7 +114,7 @@ void pack(const element *weights, void *packed) {
                 idx py = phase / PHASES_W, px = phase % PHASES_W;
                 vec taps[TAPS_H][TAPS_W];
                 gather_phase(weights, job / PANELS, panel * NR + column, ci, py, px, taps);
-                pack_phase(&g, taps, py, px, ci, to + column, width);
+                pack_phase(&g, taps, py, px, ci, to, column, width);
             }
         to += TOTAL_DEPTH * width;
     }
@@ -139,6 +141,7 @@ INLINE void multiply_tile(int rows, int vectors, const float *data, const cell *
                             (run * PHASES_W * BUNDLE_CELLS + k.first) * CELL_VALUES,
                             filters + (run * depth + k.first) * width, k.end - k.first,
                             ahead + k.first * (pace - 4 * width), pace);
+        tile_unpair(&t, rows);
         UNROLL
         for (int j = 0; j < vectors; j++)
             tile_carry(&t, rows, j, products + (idx)j * VECTOR_LANES, PRODUCT_FLOATS, VECTOR_LANES,

@@ -22,6 +22,7 @@
 
 #pragma autotune let ROWS = N * PATCHES_H * PATCHES_W
 #pragma autotune let COLUMNS = BUNDLE_CO
+#pragma autotune let CAN_PAIR = POINT_BY_POINT && BUNDLE_CELLS % 2 == 0
 #include "tile.h"
 
 #pragma autotune let ROW_JOBS = ROW_TILES
