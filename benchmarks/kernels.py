@@ -41,6 +41,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--seconds", default="5", help="of tuning for each workload")
     parser.add_argument("--layout", default="nhwc", help="for convolutions that name none")
     parser.add_argument("--dtype", default="f32", help="for workloads that name none")
+    parser.add_argument("--only", default="", help="keep the classes whose names start so")
     parser.add_argument("--knobs", action="store_true", help="print each winner's")
     parser.add_argument("--avx2", action="store_true", help="hold autotune and oneDNN to AVX2")
 
@@ -165,4 +166,6 @@ def run(options: argparse.Namespace) -> None:
         folder = Path(name)
         command = ["cc", "-O2", "-march=native", "-fopenmp", f"-DLANES={lanes}", "-o", "limits"]
         subprocess.run([*command, HERE / "limits.c"], cwd=folder, check=True)
-        summarise([measure(folder, w, options, lanes) for w in read_workloads(folder, options)])
+        tests = [holds for name, holds, _ in CLASSES if name.startswith(options.only)]
+        kept = [w for w in read_workloads(folder, options) if any(holds(w) for holds in tests)]
+        summarise([measure(folder, w, options, lanes) for w in kept])

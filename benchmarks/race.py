@@ -79,7 +79,6 @@ def serve(start: Callable[[], Kernel], threads: int, pipe: Connection) -> None:
     pipe.send(kernel.output())
     while pipe.recv():
         pipe.send(take_turn(kernel))
-    os._exit(0)  # without libraries' destructors, which Python may run in any order
 
 
 class Lane:
@@ -105,9 +104,7 @@ class Lane:
         self.send_signal(signal.SIGSTOP)
 
     def close(self) -> None:
-        self.send_signal(signal.SIGCONT)
-        if self.output is not None:
-            self.pipe.send(False)
+        self.process.kill()  # without libraries' destructors, which Python may run in any order
         self.process.join()
 
 

@@ -10,14 +10,14 @@ import ours
 
 # Each records its workload's smallest template.
 WORKLOADS = {
-    "depthwise": "conv2d --shape h=28,w=28,ci=96,co=96,k=3,pad=1,groups=96",
+    "depthwise": "conv2d --shape h=4,w=12,ci=48,co=48,k=3,pad=1,groups=48",
     "pointwise": "conv2d --shape h=14,w=14,ci=64,co=48,k=1 --layout nchw",
-    "quantised": "dense --shape m=49,n=40,k=200 --dtype i8",
+    "quantised": "dense --shape m=25,n=40,k=200 --dtype i8",
     "thin": "dense --shape m=300,n=6,k=256",
     "attention": "batch_matmul --shape b=4,m=50,n=70,k=64",
-    "product": "batch_matmul --shape b=1,m=128,n=96,k=256",
-    "first_layer": "conv2d --shape h=64,w=64,ci=3,co=32,k=3,stride=2,pad=1 --layout nchw",
-    "filter": "conv2d --shape h=1,w=96,ci=32,co=48,kh=1,kw=5",
+    "product": "batch_matmul --shape b=1,m=40,n=48,k=128",
+    "first_layer": "conv2d --shape h=32,w=32,ci=3,co=16,k=3,stride=2,pad=1 --layout nchw",
+    "filter": "conv2d --shape h=1,w=24,ci=31,co=32,kh=1,kw=5",
 }
 
 

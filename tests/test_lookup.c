@@ -28,12 +28,13 @@ static autotune_origin origin_of(autotune *handle, const char *workload) {
 }
 
 TEST(lookup, the_api_answers_as_the_command_does) {
-    succeed("autotune " WORKLOAD " --trials 6 && autotune emit " WORKLOAD " --name k -o k.c");
-    const json_t *command = best(WORKLOAD);
+    const char *workload = "--task conv2d --shape h=14,w=14,ci=32,co=32,k=1,pad=1";
+    succeed("autotune %s --trials 6 && autotune emit %s --name k -o k.c", workload, workload);
+    const json_t *command = best(workload);
     autotune *handle = autotune_open(NULL, NULL);
     const autotune_answer *answer =
-        autotune_lookup(handle, "CONV2D  K=3, w=14 h=14,co=32,ci=32,pad=1:1,n=1 dtype=f32", NULL);
-    g_assert_cmpint(origin_of(handle, "conv2d h=15,w=14,ci=32,co=32,k=3,pad=1"), !=,
+        autotune_lookup(handle, "CONV2D  K=1, w=14 h=14,co=32,ci=32,pad=1:1,n=1 dtype=f32", NULL);
+    g_assert_cmpint(origin_of(handle, "conv2d h=15,w=14,ci=32,co=32,k=1,pad=1"), !=,
                     AUTOTUNE_TUNED);
     g_assert_cmpint(origin_of(handle, "dense m=1,n=2,k=3"), ==, AUTOTUNE_DEFAULT);
     autotune_close(handle);

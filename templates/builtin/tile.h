@@ -13,7 +13,7 @@
 
 /* A narrow product has few uses for each value that it loads, and may leave lanes empty. Paired, a
  * vector holds half as many columns, each for two steps of the depth, which one load serves. */
-#pragma autotune knob PAIRED 0..(CAN_PAIR && !INT8 && VECTORS <= 3)
+#pragma autotune knob PAIRED 0..(CAN_PAIR && VECTORS <= 3)
 #pragma autotune require !PAIRED || NV == VECTORS
 #pragma autotune let WIDE = PAIRED ? ceil_div(2 * COLUMNS, VECTOR_LANES) : NV
 #pragma autotune require MR * WIDE + min(MR, WIDE) + PRODUCT_REGISTERS < VECTOR_REGISTERS + (MR == 1)
@@ -63,11 +63,7 @@ INLINE idx place_in_panel(idx k, idx column, idx width) {
 }
 
 INLINE sum_vec splat_step(const cell_value *from) {
-#if PAIRED
-    return vec_splat_pair(from);
-#else
-    return splat_cell(from);
-#endif
+    return PAIRED ? (sum_vec)vec_splat_pair(from) : splat_cell(from);
 }
 
 /* sums[i][j] += the sum over k < depth of (cell k from a[i] + offset) * (vector j of step k of the
@@ -90,17 +86,24 @@ INLINE void tile_accumulate(tile *t, int rows, int vectors, const cell_value *co
     }
 }
 
+/* The sums of each two neighbouring lanes, of `a` and then of `b`. */
+INLINE sum_vec pair_totals(sum_vec a, sum_vec b) {
+    sum_vec even = PICK_LANES(a, b, EVERY_OTHER(0)), odd = PICK_LANES(a, b, EVERY_OTHER(1));
+#if INT8
+    return (sum_vec)((uvec)even + (uvec)odd);
+#else
+    return even + odd;
+#endif
+}
+
 /* Must follow the accumulating, and gives each column one lane. */
 INLINE void tile_unpair(tile *t, int rows) {
-    (void)t, (void)rows;
-#if PAIRED
     UNROLL
-    for (int n = 0; n < rows * NV; n++) {
-        vec *row = t->sums[n / NV];
+    for (int n = 0; n < PAIRED * rows * NV; n++) {
+        sum_vec *row = t->sums[n / NV];
         idx j = n % NV;
-        row[j] = vec_pair_totals(row[2 * j], row[lesser(2 * j + 1, WIDE - 1)]);
+        row[j] = pair_totals(row[2 * j], row[lesser(2 * j + 1, WIDE - 1)]);
     }
-#endif
 }
 
 /* `ahead`, but so that prefetches over `reach` bytes stay within the `size` bytes from `start`:

@@ -68,8 +68,8 @@ INLINE vec vec_splat(float value) {
     return value - (vec){0};
 }
 
-/* from[0] and from[1] by turns. */
-INLINE vec vec_splat_pair(const float *from) {
+/* Eight bytes, over and over. */
+INLINE vec vec_splat_pair(const void *from) {
     typedef int64_t pairs __attribute__((vector_size(4 * VECTOR_LANES)));
     int64_t pair;
     __builtin_memcpy(&pair, from, sizeof pair);
@@ -278,11 +278,6 @@ INLINE void ivec_store_bytes(int8_t *to, ivec lanes, idx count) {
 
 /* Lanes of `a` and `b` by turns, from lane `first` of each on. */
 #define ZIP(a, b, first) PICK_LANES(a, b, ZIP_LANES(first))
-
-/* The sums of each two neighbouring lanes, of `a` and then of `b`. */
-INLINE vec vec_pair_totals(vec a, vec b) {
-    return PICK_LANES(a, b, EVERY_OTHER(0)) + PICK_LANES(a, b, EVERY_OTHER(1));
-}
 
 /* Each round of zips rotates the bits of an element's row and lane by one. */
 INLINE void vec_transpose(vec rows[VECTOR_LANES]) {
