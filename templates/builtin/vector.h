@@ -10,10 +10,7 @@
 #define UNROLL _Pragma("clang loop unroll(full)")
 /* When such a loop runs once, clang may pass the hint on to the loop around it, and complain. */
 #pragma clang diagnostic ignored "-Wpass-failed"
-/* Opens a function. Of a + b * c and a - b * c, clang would else make three instructions. */
-#define FUSE_AS_WRITTEN _Pragma("clang fp contract(on)")
 #else
-#define FUSE_AS_WRITTEN
 #define UNROLL _Pragma("GCC unroll 64")
 #endif
 #define NO_UNROLL _Pragma("GCC unroll 1")

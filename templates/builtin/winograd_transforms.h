@@ -8,6 +8,17 @@
 
 #include "winograd_points.h"
 
+/* Opens a function. Of a + b * c and a - b * c, clang would else make three instructions. */
+#if IS_CUDA || IS_OPENCL
+#define FUSE_AS_WRITTEN
+#else
+#if defined(__clang__)
+#define FUSE_AS_WRITTEN _Pragma("clang fp contract(on)")
+#else
+#define FUSE_AS_WRITTEN
+#endif
+#endif
+
 #if INT8
 typedef uvec product_vec;
 typedef uint32_t factor;
