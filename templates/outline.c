@@ -5,6 +5,7 @@ typedef struct {
     at_declaration current;
     gboolean started;  /* `current` holds more than comments */
     gboolean complete; /* no C declaration is under way */
+    int call_depth;    /* 1 after a macro's name, and more within its arguments */
     int conditionals;  /* an #if left for the compiler stays in one piece */
 
     /* The C declaration under way. */
@@ -128,6 +129,19 @@ static void scan_directive(scanner *s, const at_line *line) {
     s->conditionals += at_line_opens_conditional(line) - at_token_is(line->directive, "endif");
 }
 
+/* Only what stands in a macro, or is handed to one, can be pasted. */
+static void scan_for_pieces(scanner *s, at_token token, gboolean is_directive) {
+    g_autofree char *text = at_token_text(token);
+    if (is_directive || s->call_depth > 1)
+        g_hash_table_add(s->outline->pieces, g_strdup(text));
+    if (is_directive)
+        return;
+    if (s->call_depth)
+        s->call_depth += at_token_is(token, "(") - at_token_is(token, ")");
+    if (s->call_depth <= 1)
+        s->call_depth = g_hash_table_contains(s->outline->macros, text);
+}
+
 static void scan_line(scanner *s, const at_line *line) {
     gboolean is_directive = line->directive.kind != AT_TOKEN_END;
     if (is_directive)
@@ -136,8 +150,9 @@ static void scan_line(scanner *s, const at_line *line) {
     s->started = s->started || is_directive;
     for (at_token token; (token = at_token_next(&cursor)).kind != AT_TOKEN_END;) {
         s->started = TRUE;
-        if (token.kind == AT_TOKEN_NAME)
+        if (token.kind == AT_TOKEN_NAME || at_token_is(token, "##"))
             g_hash_table_add(s->current.uses, at_token_text(token));
+        scan_for_pieces(s, token, is_directive);
         if (!is_directive)
             scan_code(s, token, cursor);
     }
@@ -158,7 +173,7 @@ static void begin_declaration(scanner *s, guint first) {
 at_outline *at_outline_new(const GArray *lines) {
     at_outline *outline = g_new(at_outline, 1);
     *outline = (at_outline){g_array_new(FALSE, FALSE, sizeof(at_declaration)), new_name_set(),
-                            new_name_set(), new_name_set()};
+                            new_name_set(), new_name_set(), new_name_set()};
     g_array_set_clear_func(outline->declarations, clear_declaration);
     g_autoptr(GPtrArray) declarators = g_ptr_array_new_with_free_func(g_free);
     const at_token none = {AT_TOKEN_END, "", 0};
@@ -184,6 +199,7 @@ void at_outline_free(at_outline *outline) {
     g_hash_table_unref(outline->symbols);
     g_hash_table_unref(outline->macros);
     g_hash_table_unref(outline->members);
+    g_hash_table_unref(outline->pieces);
     g_free(outline);
 }
 
@@ -192,6 +208,26 @@ static gboolean is_needed(const at_declaration *declaration, GHashTable *used) {
         if (g_hash_table_contains(used, g_ptr_array_index(declaration->defines, i)))
             return TRUE;
     return FALSE;
+}
+
+gboolean at_outline_may_paste(const at_outline *outline, GHashTable *used, const char *name) {
+    if (!g_hash_table_contains(used, "##"))
+        return FALSE;
+    size_t length = strlen(name);
+    g_autofree gboolean *starts_piece = g_new0(gboolean, length + 1);
+    starts_piece[0] = TRUE;
+    for (size_t start = 0; start < length; start++)
+        for (size_t end = start + 1; starts_piece[start] && end < length + (start > 0); end++) {
+            g_autofree char *piece = g_strndup(name + start, end - start);
+            starts_piece[end] |= g_hash_table_contains(outline->pieces, piece);
+        }
+    return starts_piece[length];
+}
+
+static void use_pasted_names(const at_outline *outline, const at_declaration *d, GHashTable *used) {
+    for (guint i = 0; i < d->defines->len; i++)
+        if (at_outline_may_paste(outline, used, g_ptr_array_index(d->defines, i)))
+            g_hash_table_add(used, g_ptr_array_index(d->defines, i));
 }
 
 static void keep(at_declaration *declaration, GHashTable *used) {
@@ -208,7 +244,10 @@ static GHashTable *keep_needed(at_outline *outline, GHashTable *used, gboolean w
         grew = FALSE;
         for (guint i = outline->declarations->len; i-- > 0;) {
             at_declaration *d = &g_array_index(outline->declarations, at_declaration, i);
-            if (!d->kept && (d->defines->len ? is_needed(d, used) : with_effects)) {
+            if (d->kept)
+                continue;
+            use_pasted_names(outline, d, used);
+            if (d->defines->len ? is_needed(d, used) : with_effects) {
                 keep(d, used);
                 grew = TRUE;
             }

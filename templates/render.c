@@ -31,6 +31,16 @@ static gboolean collect_line(const at_line *line, gpointer lines, GError **error
     return TRUE;
 }
 
+static void add_values_as_pieces(rendering *r) {
+    const at_scope *scope = r->config->space->scope;
+    for (guint slot = 0; slot < scope->count; slot++)
+        if (g_hash_table_contains(r->outline->pieces, scope->names[slot])) {
+            GString *value = g_string_new(NULL);
+            at_value_write(r->frame.slots[slot], value);
+            g_hash_table_add(r->outline->pieces, g_string_free(value, FALSE));
+        }
+}
+
 static gboolean prepare(rendering *r, GError **error) {
     const at_space *space = r->config->space;
     if (!at_config_evaluate(r->config, &r->frame))
@@ -42,6 +52,7 @@ static gboolean prepare(rendering *r, GError **error) {
     if (!r->lines)
         return FALSE;
     r->outline = at_outline_new(r->lines);
+    add_values_as_pieces(r);
     if (r->options->side == AT_DEVICE_SIDE && !at_template_is_builtin(space->template)) {
         r->used = at_outline_keep_all_but(r->outline, "reference", r->options->entry_points);
         return TRUE;
@@ -64,7 +75,8 @@ static gboolean is_variable(const at_space *space, guint slot) {
 static gboolean needs_macro(const rendering *r, guint slot) {
     const char *name = r->config->space->scope->names[slot];
     at_value value = r->frame.slots[slot];
-    return g_hash_table_contains(r->used, name) &&
+    return (g_hash_table_contains(r->used, name) ||
+            at_outline_may_paste(r->outline, r->used, name)) &&
            (value.kind != AT_VALUE_WORD || strcmp(value.word, name) != 0);
 }
 
@@ -155,13 +167,30 @@ static void write_declarations(rendering *r, gboolean preamble) {
     g_string_append_c(r->out, '\n');
 }
 
+static GList *sorted_names(GHashTable *set) {
+    return g_list_sort(g_hash_table_get_keys(set), (GCompareFunc)strcmp);
+}
+
+/* A name that is pasted together gets its prefix from a macro. */
+static void write_aliases(rendering *r) {
+    g_autoptr(GList) symbols = r->options->name ? sorted_names(r->outline->symbols) : NULL;
+    for (GList *link = symbols; link; link = link->next) {
+        const char *name = link->data;
+        if (!g_hash_table_contains(r->used, name) ||
+            g_strv_contains(r->options->entry_points, name) ||
+            !at_outline_may_paste(r->outline, r->used, name))
+            continue;
+        g_string_append_printf(r->out, "#define %s %s_%s\n", name, r->options->name, name);
+        g_hash_table_add(r->outline->macros, g_strdup(name));
+    }
+}
+
 static void write_undefs(const rendering *r) {
     const at_scope *scope = r->config->space->scope;
     for (guint slot = 0; slot < scope->count; slot++)
         if (needs_macro(r, slot))
             g_string_append_printf(r->out, "#undef %s\n", scope->names[slot]);
-    g_autoptr(GList) macros =
-        g_list_sort(g_hash_table_get_keys(r->outline->macros), (GCompareFunc)strcmp);
+    g_autoptr(GList) macros = sorted_names(r->outline->macros);
     for (GList *macro = macros; macro; macro = macro->next)
         if (g_hash_table_contains(r->used, macro->data))
             g_string_append_printf(r->out, "#undef %s\n", (const char *)macro->data);
@@ -181,6 +210,7 @@ gboolean at_render(const at_config *config, const at_render_options *options, GS
     g_string_append(out, options->after_includes ? options->after_includes : "");
     if (!write_constants(&r, error))
         return FALSE;
+    write_aliases(&r);
     r.last = NULL;
     write_declarations(&r, FALSE);
     write_undefs(&r);

@@ -122,3 +122,19 @@ TEST(render, the_digest_follows_code_alone) {
         plain);
     g_assert_cmpstr(digest_of("#include \"h.h\"\nint x = 1;\n", "int z;"), !=, plain);
 }
+
+TEST(render, pasted_names_reach_their_declarations) {
+    const char *text = "#pragma autotune knob MODE rows, columns\n"
+                       "#pragma autotune let WIDTH = 4\n"
+                       "#pragma autotune let SIZE_4 = 300\n"
+                       "#define PASTE(a, b) a##b\n"
+                       "#define JOIN(a, b) PASTE(a, b)\n"
+                       "#define BONUS_4 20\n"
+                       "static int by_rows(void) { return 1; }\n"
+                       "static int by_columns(void) { return 2; }\n"
+                       "int kernel(void) {\n"
+                       "    return JOIN(by_, MODE)() + JOIN(BONUS_, WIDTH) + JOIN(SIZE_, WIDTH);\n"
+                       "}\n";
+    const char *both = format("%s%s", render(text, 0, "a", FALSE), render(text, 1, "b", FALSE));
+    g_assert_cmpstr(run_program(both, "printf(\"%d %d\", a(), b());"), ==, "321 322");
+}
