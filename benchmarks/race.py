@@ -77,7 +77,8 @@ def serve(start: Callable[[], Kernel], threads: int, pipe: Connection) -> None:
         return
     kernel.repeat(1)
     pipe.send(kernel.output())
-    while pipe.recv():
+    while True:
+        pipe.recv()
         pipe.send(take_turn(kernel))
 
 
@@ -99,7 +100,7 @@ class Lane:
 
     def run_turn(self) -> None:
         self.send_signal(signal.SIGCONT)
-        self.pipe.send(True)
+        self.pipe.send("your turn")
         self.times.append(self.pipe.recv())
         self.send_signal(signal.SIGSTOP)
 

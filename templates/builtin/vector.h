@@ -15,12 +15,16 @@
 #endif
 #define NO_UNROLL _Pragma("GCC unroll 1")
 
+/* `name` is that of a constant which is 0 or 1. */
+#define UNROLL_IF(name) UNROLL_IF_VALUE(name)
+#define UNROLL_IF_VALUE(value) UNROLL_IF_##value
+#define UNROLL_IF_0 NO_UNROLL
+#define UNROLL_IF_1 UNROLL
+
 /* Keeps the compiler from holding earlier loads in registers that are better used for sums. */
 #define FORGET_LOADS() __asm__ volatile("" : : : "memory")
 
-/* Has a vector computed by now. Compilers put work off until after a branch, and spill its
- * operands.
- */
+/* Has a vector computed by now, and not after a branch, for which its operands would spill. */
 #if HAS_AVX2
 #define SETTLE(vector) __asm__ volatile("" : "+v"(vector))
 #elif HAS_NEON
@@ -189,6 +193,13 @@ INLINE void prefetch(const void *base, idx bytes) {
 /* The same for the first level. */
 INLINE void prefetch_near(const void *base, idx bytes) {
     __builtin_prefetch((const void *)((uintptr_t)base + (uintptr_t)bytes), 0, 3);
+}
+
+/* That for `count` places which lie `pitch` bytes apart. */
+INLINE void prefetch_each(const void *base, idx first, idx pitch, int count) {
+    UNROLL
+    for (int n = 0; n < count; n++)
+        prefetch_near(base, first + n * pitch);
 }
 
 INLINE void copy_floats(float *to, const float *from, idx count) {

@@ -6,28 +6,15 @@
 NOINLINE void multiply_panels(const cell *packed, const float *data, span tiles, span jobs,
                               float *products);
 
-/* For a loop over the rows or columns of a patch. One that does not fit in the registers is faster
- * with the loop kept, and compiles in half the time. */
-#if POINTS <= VECTOR_REGISTERS - 6
-#define EACH_LINE UNROLL
-#else
-#define EACH_LINE NO_UNROLL
-#endif
+/* A patch that does not fit in the registers is faster with the loops over its rows and columns
+ * kept, and compiles in half the time. */
+#pragma autotune let PATCH_FITS = POINTS <= VECTOR_REGISTERS - 6
 
 /* A narrow bundle touches one cache line in each pixel, which no hardware prefetcher follows. So
  * it asks for the lines of the bundles to come. */
 INLINE void prefetch_later_bundle(const element *pixel) {
     if (!NCHW && BUNDLE_CI <= 16 && CI > 32)
         prefetch(pixel, 128);
-}
-
-/* For `count` vectors that lie `pitch` bytes apart, from `first` bytes past `base` on. */
-INLINE void prefetch_line(const void *base, idx first, idx pitch, int count) {
-    if (TRANSFORM_LEAD) {
-        UNROLL
-        for (int n = 0; n < count; n++)
-            prefetch_near(base, first + n * pitch);
-    }
 }
 
 /* Where a window's pixels are: at `start` in the input, or else in its turned copy. That place
@@ -81,22 +68,23 @@ INLINE void transform_window(const operands *o, source s, idx top, idx left, cel
         idx next = (top * W + left) * CI +
                    (c + VECTOR_LANES < BUNDLE_CI ? c + VECTOR_LANES : (idx)PATCH_W * STEP_W * CI);
         vec half[SIZE_W][SIZE_H];
-        EACH_LINE
+        UNROLL_IF(PATCH_FITS)
         for (idx i = 0; i < SIZE_H; i++) {
             vec d[SIZE_W];
             UNROLL
             for (idx j = 0; j < SIZE_W; j++)
                 d[j] = load_pixel(o, s, top + i * STEP_H, left + j * STEP_W, c);
-            prefetch_line(to + c, 4 * i * SIZE_W * POINT_FLOATS, (idx)4 * POINT_FLOATS, SIZE_W);
+            if (TRANSFORM_LEAD)
+                prefetch_each(to + c, 4 * i * SIZE_W * POINT_FLOATS, (idx)4 * POINT_FLOATS, SIZE_W);
             transform_data(d, SIZE_W);
             UNROLL
             for (idx j = 0; j < SIZE_W; j++)
                 half[j][i] = d[j];
         }
-        EACH_LINE
+        UNROLL_IF(PATCH_FITS)
         for (idx j = 0; j < SIZE_W; j++) {
-            if (!NCHW && !SHARES_VECTORS)
-                prefetch_line(o->input + s.start, size * (next + j * STEP_W * CI),
+            if (TRANSFORM_LEAD && !NCHW && !SHARES_VECTORS)
+                prefetch_each(o->input + s.start, size * (next + j * STEP_W * CI),
                               size * STEP_H * W * CI, SIZE_H);
             transform_data(half[j], SIZE_H);
             UNROLL
@@ -161,21 +149,21 @@ NOINLINE void restore_patch(const operands *shared, const float *products, place
             channel = bundle * BUNDLE_CO + panel * NR + c;
         product_vec half[PATCH_H][SIZE_W];
         terms t = load_terms(&o, channel, lanes);
-        EACH_LINE
+        UNROLL_IF(PATCH_FITS)
         for (idx j = 0; j < SIZE_W; j++) {
             product_vec m[SIZE_H];
             UNROLL
             for (idx i = 0; i < SIZE_H; i++)
                 m[i] = (product_vec)vec_load(products + (i * SIZE_W + j) * POINT_PRODUCTS + c);
-            if (!NCHW && j < PATCH_W)
-                prefetch_line(o.output + ((p.image * OH + p.y) * OW + p.x) * CO + channel,
+            if (TRANSFORM_LEAD && !NCHW && j < PATCH_W)
+                prefetch_each(o.output + ((p.image * OH + p.y) * OW + p.x) * CO + channel,
                               size * j * GAP_W * CO, size * GAP_H * OW * CO, PATCH_H);
             transform_products(m, SIZE_H, PATCH_H);
             UNROLL
             for (idx i = 0; i < PATCH_H; i++)
                 half[i][j] = m[i];
         }
-        EACH_LINE
+        UNROLL_IF(PATCH_FITS)
         for (idx i = 0; i < PATCH_H; i++) {
             transform_products(half[i], SIZE_W, PATCH_W);
             UNROLL

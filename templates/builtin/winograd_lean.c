@@ -20,13 +20,12 @@
 #pragma autotune let STRETCH = max(2, ROOM / 2 * 2)
 #pragma autotune let STRETCHES = 1 + ceil_div(max(0, SIZE_W - ROOM), STRETCH)
 
-/* Whether packing transforms the filters' columns, which trades work for fetching.
- */
+/* Whether packing transforms the filters' columns, which trades work for fetching. */
 #pragma autotune knob HALF_PACKED 0..1 default N * OH * OW > 100
 #pragma autotune require HALF_PACKED || NV == 1
 #pragma autotune let TAP_ROWS = HALF_PACKED ? SIZE_H : KH
 
-/* The taps of so many input channels stay in the first-level cache for all lines. */
+/* The taps of so many input channels stay in the cache for all the tiles of a block. */
 #pragma autotune knob BLOCK_DEPTH 16, 24, 32, 48, 64, 128 runtime default 32
 #pragma autotune require BLOCK_DEPTH + ceil_div(DEPTH, BLOCK_DEPTH) <= LONGEST_SUM
 
@@ -132,15 +131,12 @@ INLINE void multiply_stretch(int rows, int line, int first, int count, const flo
     p->ahead += p->depth * p->pace;
 }
 
-/* Unless packing has applied a line's factors, it gets a loop of its own, with them as constants.
- */
+/* A line whose factors are still to be applied gets a loop of its own, with them as constants. */
+#pragma autotune let APPLIES_FACTORS = !HALF_PACKED
+
 INLINE void multiply_tile(int rows, int vectors, const float *data, piece *p, float *products) {
     (void)vectors;
-#if HALF_PACKED
-    NO_UNROLL
-#else
-    UNROLL
-#endif
+    UNROLL_IF(APPLIES_FACTORS)
     for (int line = 0; line < SIZE_H; line++) {
         UNROLL
         for (int first = 0; first < (STRETCHES - 1) * STRETCH; first += STRETCH)
