@@ -161,6 +161,7 @@ nobase_dist_pkgdata_DATA = boards/mps2-an386/board.c boards/mps2-an386/board.ini
 embedded_files = \
 	templates/builtin/basics.h templates/builtin/buffers.h templates/builtin/cell.h \
 	templates/builtin/channelwise.c templates/builtin/channelwise_tile.h \
+	templates/builtin/rounding.h templates/builtin/strassen.c \
 	templates/builtin/conv.h templates/builtin/conv_f32.h \
 	templates/builtin/conv_i8.h templates/builtin/direct.c templates/builtin/dots.c \
 	templates/builtin/gpu.h templates/builtin/gpu_depthwise.c templates/builtin/gpu_direct.c \

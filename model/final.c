@@ -13,7 +13,8 @@ enum { WINNERS, RIVALS = 3, MIX, REFERENCE, ENTRIES };
 /* A rival was this close when alone, and must be this much better in the network. */
 static const double rival_factor = 1.2, better_factor = 0.98;
 
-/* No Winograd meets this. Results that differ by the second are not just rounded otherwise. */
+/* No Winograd or Strassen meets this. Results that differ by the second are not just rounded
+ * otherwise. */
 static const double strict_tolerance = 1e-9, gross_error = 0.05;
 
 static const double heat_seconds = 2, seconds_a_kernel = 0.35, bytes_a_second = 6e7;

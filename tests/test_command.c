@@ -184,6 +184,16 @@ TEST(command, quantised_winograd_is_exact_at_the_ends_of_the_range) {
         }
 }
 
+TEST(command, strassen_keeps_channels_of_unlike_sizes_apart) {
+    const json_t *answer =
+        succeed("autotune emit --task conv2d --shape h=15,w=15,ci=1024,co=512,k=1 "
+                "--threads 1 --name k -o k.o --json")
+            ->json;
+    g_assert_cmpstr(json_text_at(answer, "template"), ==, "strassen");
+    const char *error = succeed("cc -O2 -I. $TEMPLATES/lopsided_caller.c k.o -lm && ./a.out")->out;
+    g_assert_cmpfloat(g_ascii_strtod(error, NULL), <, 1e-5);
+}
+
 TEST(command, emitting_is_reproducible_and_keeps_text_as_text) {
     const char *command = "autotune emit --task conv2d --cflags '-DX=*/oops/*' -o k.c";
     succeed("%s && touch -d 2001-01-01 k.c && %s && ! find k.c -newer k.h | grep .", command,

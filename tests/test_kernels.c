@@ -171,6 +171,7 @@ static void check_awkward(const char *target, const char *cc, int threads) {
         {"conv2d", "h=12,w=13,ci=24,co=32,k=3,pad=1,groups=8", .epilogue = "bias"},
         {"conv2d", "h=11,w=13,ci=21,co=21,k=3,stride=2:1,pad=1,groups=7", .epilogue = "bias,add"},
         {"conv2d", "h=13,w=15,ci=37,co=21,k=3,pad=1", NULL, "i8", "bias"},
+        {"conv2d", "n=2,h=9,w=13,ci=96,co=160,k=1,stride=2:3", .epilogue = "bias,add,relu"},
         {"batch_matmul", "b=3,m=5,n=37,k=41"},
         {"dense", "m=1,n=1,k=4099", .epilogue = "relu"},
     };

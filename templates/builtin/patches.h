@@ -28,12 +28,9 @@
 #pragma autotune let PATCHES_W = GAP_W * ceil_div(OW, GAP_W * PATCH_W)
 #pragma autotune let POINTS = SIZE_H * SIZE_W
 
-/* Each further point multiplies the rounding error by about 1.6, and a sum's error grows with the
- * root of its length. This bound on that length keeps the result within half the
- * tolerance, which is a share of the largest output: about 4, unless a clamp makes it less. */
+/* Each further point multiplies the rounding error by about 1.6. */
 #pragma autotune let GROWTH = pow(1.6, max(SIZE_H, 4) + max(SIZE_W, 4) - 7.2)
-#pragma autotune let HEADROOM = min(1, max(CLAMP_HIGH, -CLAMP_LOW) / 4)
-#pragma autotune let LONGEST_SUM = pow(HEADROOM * TOLERANCE / 2 / (3.3e-8 * GROWTH), 2) - 20
+#include "rounding.h"
 
 /* The first output pixel of a patch. */
 typedef struct {

@@ -25,6 +25,13 @@
 #pragma autotune let ROW_TILES = ceil_div(ROWS, MR)
 #pragma autotune let LAST_MR = ROWS - (ROW_TILES - 1) * MR
 
+/* What the second-level cache holds. CPUs with narrower vectors mostly have half as much. */
+#pragma autotune let CACHE_FLOATS = VECTOR_LANES >= 16 ? 200000 : 100000
+
+/* To fetch a filter's float from beyond it: from memory if cold, else from the third level, which
+ * is slow in most CPUs with wide vectors. */
+#pragma autotune let FAR_FLOAT_CYCLES = COLD_CACHE ? 0.66 : VECTOR_LANES >= 16 ? 0.35 : 0.2
+
 /* Few enough to stay in the first-level cache. */
 #pragma autotune let FEW_WEIGHTS = KH * KW * GROUP_CI * CO < 8000 && !BATCHED
 

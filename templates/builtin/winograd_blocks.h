@@ -64,13 +64,6 @@
 #pragma autotune let PART_FLOATS = BLOCK_FLOATS + TURNED_FLOATS
 #pragma autotune require BLOCK_FLOATS < 1 << 21 || BLOCK_TILES == 1
 
-/* Of the second level. CPUs with narrower vectors mostly have half as much of it. */
-#pragma autotune let CACHE_FLOATS = VECTOR_LANES >= 16 ? 200000 : 100000
-
-/* To fetch a filter's float from beyond it: from memory if cold, else from the third level, which
- * is slow in most CPUs with wide vectors. */
-#pragma autotune let FAR_FLOAT_CYCLES = COLD_CACHE ? 0.66 : VECTOR_LANES >= 16 ? 0.35 : 0.2
-
 #pragma autotune let BLOCKS = ceil_div(ROW_TILES * ROW_SHARE, BLOCK_TILES)
 #pragma autotune let TRANSFORM_CYCLES = ROWS * ROW_SHARE * POINTS * (1.5 + 2.5 * INT8 + 0.15 * (SIZE_H + SIZE_W) + TURN_CYCLES) * \
     (ceil_div(BUNDLES * COLUMN_SHARE, 1) * \
