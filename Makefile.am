@@ -49,6 +49,7 @@ libcore_la_SOURCES = \
 	measure/probe.h measure/process.c measure/process.h measure/program_evaluator.c \
 	measure/program_evaluator.h measure/program_rig.c measure/program_rig.h \
 	measure/replay_evaluator.c measure/replay_evaluator.h measure/rig.c measure/rig.h \
+	measure/rounds.c measure/rounds.h \
 	measure/runner_build.c measure/runner_build.h measure/running.c measure/running.h \
 	measure/scratch.c measure/scratch.h measure/shadow.c measure/shadow.h measure/site.h \
 	measure/station.c measure/station.h measure/workshop.c measure/workshop.h db/baseline.c \

@@ -2,7 +2,7 @@
 
 #include "measure/diagnosis.h"
 #include "measure/program_rig.h"
-#include "measure/runner/median.h"
+#include "measure/rounds.h"
 #include "templates/error.h"
 
 #include <math.h>
@@ -285,10 +285,10 @@ static gboolean hold_heat(at_rig *rig, const at_errand *errand, GError **error) 
                   at_seconds() - start <
                       (rounds < LEAST_ROUNDS ? longest_heat_seconds : errand->heat_seconds);
     }
+    g_autofree double *medians = g_new(double, count);
+    at_rounds_judge(times, MOST_ROUNDS, count, rounds, medians);
     for (guint i = 0; i < count; i++)
-        if (at_errand_entrant(errand, i)->result->status == AT_OK)
-            at_errand_entrant(errand, i)->result->cost =
-                at_median(&times[(gsize)i * MOST_ROUNDS], rounds);
+        at_errand_entrant(errand, i)->result->cost = medians[i];
     return TRUE;
 }
 

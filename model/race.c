@@ -2,8 +2,8 @@
  * with the time of each step. */
 #include "model/race.h"
 
+#include "measure/rounds.h"
 #include "measure/runner/abi.h"
-#include "measure/runner/median.h"
 #include "templates/embedded.h"
 #include "templates/error.h"
 
@@ -201,12 +201,16 @@ gboolean at_network_race(at_station *station, const at_network *n, at_entry *con
             if (!run_once(station, &subject, n, entries[i], samples + i * row + rounds, error))
                 return FALSE;
     station->options.site->rest(station->options.site);
+    g_autofree double *medians = g_new(double, count);
+    at_rounds_judge(samples, row, count, rounds, medians);
     for (guint i = 0; i < count; i++) {
-        entries[i]->cost = at_median(samples + i * row, rounds);
+        entries[i]->cost = medians[i];
         entries[i]->step_costs = g_renew(double, entries[i]->step_costs, n->steps->len + 1);
-        for (gsize step = 0; step < n->steps->len; step++)
-            entries[i]->step_costs[step] =
-                at_median(samples + i * row + (step + 1) * MOST_ROUNDS, rounds);
+    }
+    for (gsize step = 0; step < n->steps->len; step++) {
+        at_rounds_judge(samples + (step + 1) * MOST_ROUNDS, row, count, rounds, medians);
+        for (guint i = 0; i < count; i++)
+            entries[i]->step_costs[step] = medians[i];
     }
     return TRUE;
 }

@@ -1,6 +1,9 @@
 /* Candidates that misbehave, through the real command. */
 #include "measure/cache.h"
+#include "measure/rounds.h"
 #include "tests/suite.h"
+
+#include <math.h>
 
 #define SMALL "--task dense --shape m=1,n=7,k=5 --threads 1"
 
@@ -139,4 +142,23 @@ TEST(measure, a_torn_cache_entry_is_a_miss) {
     g_assert_true(g_bytes_equal(whole, library));
     succeed("truncate -s -1 $XDG_CACHE_HOME/autotune/kernels/key");
     g_assert_null(at_cache_get("key"));
+}
+
+/* The machine slows down by half between the turns of the third round, so plain medians would be 10
+ * and 13.5. */
+TEST(measure, a_change_of_pace_does_not_pick_the_winner) {
+    const double costs[] = {10, 10, 10, 15, 15, 9, 9, 13.5, 13.5, 13.5, 1, 2, NAN, NAN, NAN};
+    double medians[3];
+    at_rounds_judge(costs, 5, 3, 5, medians);
+    g_assert_cmpfloat_with_epsilon(medians[1] / medians[0], 0.9, 1e-12);
+    g_assert_true(10 < medians[0] && medians[0] < 15 && isnan(medians[2]));
+}
+
+TEST(measure, rounds_leave_exact_and_negative_costs_alone) {
+    const double costs[] = {7, 7, 7, 3, 5, 4, -1, -9, -2};
+    double medians[3];
+    at_rounds_judge(costs, 3, 2, 3, medians);
+    g_assert_cmpfloat(medians[0], ==, 7);
+    at_rounds_judge(costs, 3, 3, 3, medians);
+    g_assert_true(medians[0] == 7 && medians[1] == 4 && medians[2] == -2);
 }
