@@ -3,6 +3,7 @@
 #include "tests/suite.h"
 #include "tuner/budget.h"
 #include "tuner/ids.h"
+#include "tuner/leaders.h"
 
 typedef struct {
     const char *tuner, *knobs;
@@ -273,4 +274,30 @@ TEST(search, a_seed_fixes_the_run) {
         e.seed = 6;
         g_assert_true((run(e).order == e.order) == (strcmp((*s)->name, "gridsearch") == 0));
     }
+}
+
+/* The first cost is the default's. */
+static guint finalists_among(const char *knobs, const double costs[3]) {
+    g_autoptr(at_space) space = space_of(knobs, NULL);
+    g_autoptr(at_config) default_config = at_config_new(space);
+    at_leaders leaders;
+    at_leaders_init(&leaders, default_config);
+    for (guint32 i = 0; i < 3; i++) {
+        g_autoptr(at_trial) trial = at_trial_new(at_config_new(space));
+        trial->config->choices[0] = i;
+        trial->cost = costs[i];
+        at_leaders_offer(&leaders, trial);
+    }
+    g_autoptr(GPtrArray) finalists = g_ptr_array_new();
+    at_leaders_pick(&leaders, 6, finalists);
+    at_leaders_clear(&leaders);
+    return finalists->len;
+}
+
+TEST(search, a_default_without_variables_does_not_shut_out_its_rivals) {
+    const char *with_variables = "knob A 0..2\nknob B 1..2 runtime";
+    g_assert_cmpuint(finalists_among(with_variables, (double[]){1, 1.5, 1.9}), ==, 2);
+    g_assert_cmpuint(finalists_among(with_variables, (double[]){1, 2.1, 2.2}), ==, 1);
+    g_assert_cmpuint(finalists_among(with_variables, (double[]){1.1, 1, 1.5}), ==, 2);
+    g_assert_cmpuint(finalists_among("knob A 0..2", (double[]){1, 1.5, 1.9}), ==, 1);
 }

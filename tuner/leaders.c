@@ -8,8 +8,12 @@ enum { MOST_LEADERS = 32, MOST_PER_BUILD = 2 };
 /* A trial this much behind the best is not behind by chance. */
 static const double contention = 0.2;
 
-void at_leaders_init(at_leaders *leaders) {
-    *leaders = (at_leaders){g_ptr_array_new_with_free_func((GDestroyNotify)at_trial_free)};
+/* The default is timed as it is emitted. That can be so much faster than with run-time knobs. */
+static const double head_start = 0.7;
+
+void at_leaders_init(at_leaders *leaders, const at_config *default_config) {
+    *leaders =
+        (at_leaders){g_ptr_array_new_with_free_func((GDestroyNotify)at_trial_free), default_config};
 }
 
 void at_leaders_clear(at_leaders *leaders) {
@@ -42,6 +46,19 @@ at_trial *at_leaders_first(const at_leaders *leaders) {
     return NULL;
 }
 
+static double bar_from(const at_leaders *leaders, guint place) {
+    const at_trial *first = leader(leaders, place);
+    if (!leaders->default_config || !first->config->space->runtime_knobs ||
+        at_config_id(first->config) != at_config_id(leaders->default_config))
+        return first->cost;
+    return fmin(first->cost + head_start * fabs(first->cost),
+                place + 1 < leaders->trials->len ? leader(leaders, place + 1)->cost : INFINITY);
+}
+
+double at_leaders_bar(const at_leaders *leaders) {
+    return leaders->trials->len ? bar_from(leaders, 0) : NAN;
+}
+
 static gboolean is_same_config(gconstpointer a, gconstpointer b) {
     return at_config_id(((const at_trial *)a)->config) ==
            at_config_id(((const at_trial *)b)->config);
@@ -55,8 +72,8 @@ void at_leaders_pick(const at_leaders *leaders, guint count, GPtrArray *finalist
         gboolean is_in = g_ptr_array_find_with_equal_func(finalists, trial, is_same_config, &place);
         if (is_in && ((at_trial *)g_ptr_array_index(finalists, place))->status != AT_OK)
             continue;
-        best = isnan(best) ? trial->cost : best;
-        if (fabs(trial->cost - best) > contention * fabs(best))
+        best = isnan(best) ? bar_from(leaders, i) : best;
+        if (trial->cost - best > contention * fabs(best))
             return;
         if (!is_in)
             g_ptr_array_add(finalists, trial);

@@ -53,7 +53,7 @@ at_search *at_search_new(const at_search_options *options) {
                      .standing.headroom = NAN,
                      .last_gain.loss = INFINITY,
                      .doublings = {{.loss = NAN}, {.loss = NAN}}};
-    at_leaders_init(&s->leaders);
+    at_leaders_init(&s->leaders, options->default_config);
     s->state = options->strategy->start ? options->strategy->start(&s->field) : NULL;
     return s;
 }
@@ -212,7 +212,7 @@ static gboolean collect_round(at_search *s, GError **error) {
             break;
         }
         g_autoptr(at_trial) trial =
-            evaluator->collect(evaluator, s->standing.best ? s->standing.best->cost : NAN, error);
+            evaluator->collect(evaluator, at_leaders_bar(&s->leaders), error);
         if (!trial)
             return FALSE;
         s->standing.pending--;
