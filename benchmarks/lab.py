@@ -11,11 +11,13 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from statistics import median
 
 import ours
 from native import BUILD, HERE
 
 TINY = ["--task", "dense", "--shape", "m=1,n=1,k=1", "--threads", "1"]
+ROUNDS = 5
 PARTS = ("overhead", "scaling", "distance", "soak")
 
 
@@ -100,11 +102,13 @@ def ms_per_trial(folder: Path, ms: float, trials: int, *options: str) -> float:
 def overhead(_: argparse.Namespace) -> None:
     with lab(1) as one:
         for ms, trials in ((1, 3000), (25, 400)):
-            here, there = (
+            turns = [
                 ms_per_trial(one.folder, ms, trials, "--tuner", "random", *way)
-                for way in ([], one.options)
-            )
-            print(f"{ms} ms kernels: {here:.2f} ms a trial here, {there - here:+.2f} in the lab")
+                for way in [[], one.options] * ROUNDS
+            ]
+            here, there = turns[::2], turns[1::2]
+            more = median(b - a for a, b in zip(here, there, strict=True))
+            print(f"{ms} ms kernels: {median(here):.2f} ms a trial here, {more:+.2f} in the lab")
 
 
 def scaling(options: argparse.Namespace) -> None:
