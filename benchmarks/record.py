@@ -11,9 +11,6 @@ import ours
 
 PASSES = 3  # a configuration's least time counts, since neighbours only ever slow it
 
-# The first trial is the default, which alone is timed without variables, and would stand out.
-QUERY = "SELECT config, time_ms FROM trials WHERE template = ? AND id > 1"
-
 # Each records its workload's smallest template.
 WORKLOADS = {
     "depthwise": "conv2d --shape h=4,w=12,ci=48,co=48,k=3,pad=1,groups=48",
@@ -35,15 +32,20 @@ def record(folder: Path, arguments: list[str], output: Path) -> None:
     templates = ours.autotune(folder, "space", *arguments)["templates"]
     smallest = min(templates, key=lambda template: template["size"])
     trials = len(templates) * (smallest["size"] + 1)  # the templates take turns
+    query = "SELECT config, time_ms FROM trials WHERE template = ?"
     times: dict[str, list[float]] = defaultdict(list)
     for _ in range(PASSES):
         ours.autotune(folder, *arguments, "--tuner", "gridsearch", "--trials", str(trials))
-        for config, ms in ours.ask(folder, QUERY, smallest["name"]):
+        for config, ms in ours.ask(folder, query, smallest["name"]):
             times[config].append(ms)
         for file in folder.glob("autotune.db*"):
             file.unlink()
-    rows = [{**json.loads(config), "time_ms": min(all_ms)} for config, all_ms in times.items()]
-    if len(rows) < smallest["size"] - 1:
+    rows = [
+        {**json.loads(config), "time_ms": min(all_ms)}
+        for config, all_ms in times.items()
+        if json.loads(config) != smallest["default"]  # timed without variables, it would stand out
+    ]
+    if len(rows) != smallest["size"] - 1:
         raise SystemExit(f"{output}: {len(rows)} of {smallest['size']} configurations were tried")
     with output.open("w", newline="") as file:
         writer = csv.DictWriter(file, rows[0])
