@@ -38,8 +38,8 @@ def record(folder: Path, arguments: list[str], output: Path) -> None:
         ours.autotune(folder, *arguments, "--tuner", "gridsearch", "--trials", str(trials))
         for config, ms in ours.ask(folder, query, smallest["name"]):
             times[config].append(ms)
-        for file in folder.glob("autotune.db*"):
-            file.unlink()
+        for path in folder.glob("autotune.db*"):
+            path.unlink()
     rows = [
         {**json.loads(config), "time_ms": min(all_ms)}
         for config, all_ms in times.items()
