@@ -164,7 +164,7 @@ embedded_files = \
 	templates/builtin/channelwise.c templates/builtin/channelwise_tile.h \
 	templates/builtin/rounding.h templates/builtin/strassen.c \
 	templates/builtin/conv.h templates/builtin/conv_f32.h \
-	templates/builtin/conv_i8.h templates/builtin/direct.c templates/builtin/dots.c \
+	templates/builtin/conv_i8.h templates/builtin/direct.c templates/builtin/dots.c templates/builtin/even_blocks.h \
 	templates/builtin/gpu.h templates/builtin/gpu_depthwise.c templates/builtin/gpu_direct.c \
 	templates/builtin/gpu_chunks.h templates/builtin/gpu_estimate.h templates/builtin/gpu_implicit.h \
 	templates/builtin/gpu_winograd.c \

@@ -20,7 +20,7 @@ void at_pool_add_mutants(at_pool *pool, const at_config *parent, at_knob_set fre
         add(pool, at_mutate(parent, free, pool->field->rand));
 }
 
-at_pool *at_pool_gather(at_field *field, guint space, const at_platformive *archive) {
+at_pool *at_pool_gather(at_field *field, guint space, const at_archive *archive) {
     const at_space *points = g_ptr_array_index(field->ledger->spaces, space);
     at_pool *pool = g_new(at_pool, 1);
     *pool = (at_pool){field, g_ptr_array_new_with_free_func((GDestroyNotify)at_sample_free),
@@ -37,16 +37,16 @@ at_pool *at_pool_gather(at_field *field, guint space, const at_platformive *arch
             continue;
         add(pool, at_config_copy(precedent->config));
         if (archive->learnt) /* some of its knobs suit its own shape alone */
-            add(pool, at_cross(precedent->config, at_platformive_sample(archive, 0)->config,
-                               field->rand));
+            add(pool,
+                at_cross(precedent->config, at_archive_sample(archive, 0)->config, field->rand));
     }
     for (guint i = 0; archive->learnt && i < MUTANTS + 4 * field->width; i++)
-        at_pool_add_mutants(pool, at_platformive_pick(archive, field->rand),
+        at_pool_add_mutants(pool, at_archive_pick(archive, field->rand),
                             points->runtime_knobs && i % 2 ? points->runtime_knobs : AT_ALL_KNOBS,
                             1);
     for (guint i = 0; archive->learnt && i < CROSSES; i++) {
-        const at_config *mother = at_platformive_pick(archive, field->rand);
-        add(pool, at_cross(mother, at_platformive_pick(archive, field->rand), field->rand));
+        const at_config *mother = at_archive_pick(archive, field->rand);
+        add(pool, at_cross(mother, at_archive_pick(archive, field->rand), field->rand));
     }
     return pool;
 }

@@ -11,7 +11,7 @@ typedef struct {
 } at_pool;
 
 /* Mostly relatives of the archive's good trials; also random ones, and the best precedents. */
-at_pool *at_pool_gather(at_field *field, guint space, const at_platformive *archive);
+at_pool *at_pool_gather(at_field *field, guint space, const at_archive *archive);
 void at_pool_free(at_pool *pool);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(at_pool, at_pool_free)
 

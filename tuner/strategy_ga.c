@@ -11,29 +11,28 @@ enum { POPULATION = 20, REMEMBERED = 100, ATTEMPTS = 50 };
 static const double mutation_rate = 0.4;
 
 typedef struct {
-    at_platformive *archive; /* whose fittest are the population */
+    at_archive *archive; /* whose fittest are the population */
     GRand *rand;
 } population;
 
 static void *start(at_field *field) {
     population *p = g_new(population, 1);
-    *p = (population){at_platformive_new(REMEMBERED), field->rand};
+    *p = (population){at_archive_new(REMEMBERED), field->rand};
     return p;
 }
 
 static void finish(void *state) {
-    at_platformive_free(((population *)state)->archive);
+    at_archive_free(((population *)state)->archive);
     g_free(state);
 }
 
 static void learn(void *state, const at_config *config, double loss) {
     population *p = state;
-    at_platformive_add(p->archive, config, loss, p->rand);
+    at_archive_add(p->archive, config, loss, p->rand);
 }
 
 static const at_config *select_parent(const population *p, GRand *rand) {
-    return at_platformive_sample(p->archive, (guint)(pow(g_rand_double(rand), 2) * POPULATION))
-        ->config;
+    return at_archive_sample(p->archive, (guint)(pow(g_rand_double(rand), 2) * POPULATION))->config;
 }
 
 static at_config *breed(const population *p, GRand *rand) {

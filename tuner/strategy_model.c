@@ -53,7 +53,7 @@ static void learn(void *state, const at_config *config, double loss) {
     model *m = state;
     at_surrogate *surrogate =
         g_ptr_array_index(m->surrogates, at_ledger_space_of(m->field->ledger, config));
-    at_platformive_add(at_surrogate_archive(surrogate), config, loss, m->field->rand);
+    at_archive_add(at_surrogate_archive(surrogate), config, loss, m->field->rand);
     if (loss < m->yardstick.best) {
         g_free(m->best);
         m->best = at_config_copy(config);

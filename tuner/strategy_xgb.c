@@ -22,10 +22,10 @@ typedef struct {
 
 static void *start(at_field *field) {
     booster *b = g_new(booster, 1);
-    *b = (booster){field, g_ptr_array_new_with_free_func((GDestroyNotify)at_platformive_free),
+    *b = (booster){field, g_ptr_array_new_with_free_func((GDestroyNotify)at_archive_free),
                    AT_YARDSTICK_INIT};
     for (guint i = 0; i < field->ledger->spaces->len; i++)
-        g_ptr_array_add(b->archives, at_platformive_new(MOST_KEPT));
+        g_ptr_array_add(b->archives, at_archive_new(MOST_KEPT));
     return b;
 }
 
@@ -36,25 +36,25 @@ static void finish(void *state) {
 
 static void learn(void *state, const at_config *config, double loss) {
     booster *b = state;
-    at_platformive_add(g_ptr_array_index(b->archives, at_ledger_space_of(b->field->ledger, config)),
-                       config, loss, b->field->rand);
+    at_archive_add(g_ptr_array_index(b->archives, at_ledger_space_of(b->field->ledger, config)),
+                   config, loss, b->field->rand);
     at_yardstick_learn(&b->yardstick, config, loss);
     b->learnt++;
 }
 
-static void rate(const booster *b, const at_platformive *archive, const at_pool *pool,
+static void rate(const booster *b, const at_archive *archive, const at_pool *pool,
                  GArray *ratings) {
     guint count = archive->samples->len;
     if (!count)
         return;
     g_autofree at_example *examples = g_new(at_example, count);
     for (guint i = 0; i < count; i++) {
-        const at_sample *trial = at_platformive_sample(archive, i);
+        const at_sample *trial = at_archive_sample(archive, i);
         examples[i] = (at_example){
             trial->point, isinf(trial->loss) ? 0 : at_yardstick_merit(&b->yardstick, trial->loss),
             1};
     }
-    g_autoptr(GArray) caps = at_features_caps(at_platformive_sample(archive, 0)->config->space);
+    g_autoptr(GArray) caps = at_features_caps(at_archive_sample(archive, 0)->config->space);
     g_autoptr(at_forest) forest = at_forest_new(examples, count, caps->len, b->field->rand);
     for (guint i = 0; i < pool->samples->len; i++) {
         const at_sample *candidate = g_ptr_array_index(pool->samples, i);

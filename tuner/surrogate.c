@@ -17,7 +17,7 @@ static const double boldness = 1.5;
 struct at_surrogate {
     const at_space *space;
     GArray *caps;
-    at_platformive *archive;
+    at_archive *archive;
     at_gp *merit;
     guint learnt_at_fit;
     at_yardstick yardstick;
@@ -28,7 +28,7 @@ struct at_surrogate {
 
 at_surrogate *at_surrogate_new(const at_space *space) {
     at_surrogate *s = g_new(at_surrogate, 1);
-    *s = (at_surrogate){space, at_features_caps(space), at_platformive_new(MOST_KEPT)};
+    *s = (at_surrogate){space, at_features_caps(space), at_archive_new(MOST_KEPT)};
     s->merit = at_gp_new(s->caps);
     return s;
 }
@@ -36,12 +36,12 @@ at_surrogate *at_surrogate_new(const at_space *space) {
 void at_surrogate_free(at_surrogate *s) {
     g_clear_pointer(&s->hearsay, at_forest_free);
     at_gp_free(s->merit);
-    at_platformive_free(s->archive);
+    at_archive_free(s->archive);
     g_array_unref(s->caps);
     g_free(s);
 }
 
-at_platformive *at_surrogate_archive(const at_surrogate *s) {
+at_archive *at_surrogate_archive(const at_surrogate *s) {
     return s->archive;
 }
 
@@ -99,7 +99,7 @@ static void train_merit(at_surrogate *s, guint count, int steps) {
     const float *points[MOST_KEPT];
     double residuals[MOST_KEPT], rumours[MOST_KEPT];
     for (guint i = 0; i < count; i++) {
-        const at_sample *trial = at_platformive_sample(s->archive, i);
+        const at_sample *trial = at_archive_sample(s->archive, i);
         residuals[i] = at_yardstick_merit(&s->yardstick, trial->loss) - foreseen(s, trial);
         points[i] = trial->point;
         rumours[i] = rumour(s, trial);

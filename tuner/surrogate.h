@@ -13,7 +13,7 @@ at_surrogate *at_surrogate_new(const at_space *space);
 void at_surrogate_free(at_surrogate *surrogate);
 
 /* Where its trials go. */
-at_platformive *at_surrogate_archive(const at_surrogate *surrogate);
+at_archive *at_surrogate_archive(const at_surrogate *surrogate);
 
 /* Takes in those at_precedents that are in its space, in place of any earlier ones. */
 void at_surrogate_advise(at_surrogate *surrogate, const GArray *precedents, GRand *rand);

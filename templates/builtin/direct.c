@@ -204,7 +204,7 @@ static void scatter_block(const operands *o, const block *b, span pixels, span j
 #endif
 
 static void run_block(const operands *o, span tiles, span jobs, idx part) {
-    span pixels = {tiles.first * MR, lesser(tiles.end * MR, ROWS)};
+    span pixels = rows_of(tiles);
     float *workspace = COPIED ? o->workspace + part_offset(part) : NULL;
     block b = {pad_input(o, pixels.first, pixels.end, workspace),
                NCHW ? workspace + INPUT_CELLS : NULL, tiles.first, jobs.first};

@@ -109,8 +109,9 @@ NOINLINE void run_tile(const operands *shared, padded_input input, idx row_tile,
 }
 
 static void run_block(const operands *o, span tiles, span jobs, idx part) {
-    padded_input input = pad_input(o, tiles.first * MR, lesser(tiles.end * MR, ROWS),
-                                   COPIED ? o->workspace + part_offset(part) : NULL);
+    span rows = rows_of(tiles);
+    padded_input input =
+        pad_input(o, rows.first, rows.end, COPIED ? o->workspace + part_offset(part) : NULL);
 #pragma autotune loops ORDER
     for (idx row_tile = tiles.first; row_tile < tiles.end; row_tile++)
         for (idx job = jobs.first; job < jobs.end; job++)

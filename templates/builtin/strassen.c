@@ -26,10 +26,8 @@
 
 #pragma autotune let ROW_JOBS = ROW_TILES
 #pragma autotune let COLUMN_JOBS = PANELS
-#include "pixel_team.h"
-
-#pragma autotune knob BLOCK_TILES 1..8, 10..16 step 2, 20..32 step 4, 48 runtime default 4
-#pragma autotune require BLOCK_TILES <= ceil_div(ROW_TILES, ROW_PARTS)
+#pragma autotune let USUAL_BLOCK_TILES = 4
+#include "even_blocks.h"
 
 /* Whether the last products ask for the output, and the first for the next block's input. */
 #pragma autotune knob OUTPUT_LEAD 0..1 runtime default N * OH * OW * CO * (1 + WITH_ADD) > 300000
@@ -44,7 +42,6 @@
 #pragma autotune require PART_FLOATS < 1 << 21 || BLOCK_TILES == 1
 
 #pragma autotune let WEIGHT_FLOATS = PRODUCTS * DEPTH * COLUMNS
-#pragma autotune let BLOCKS = ceil_div(ROW_TILES * ROW_SHARE, BLOCK_TILES)
 
 /* Most of the fetching hides behind the products, but the transforms do not. */
 #pragma autotune let PART_WEIGHTS = WEIGHT_FLOATS * COLUMN_SHARE
@@ -213,10 +210,6 @@ INLINE void prefetch_input(const operands *o, span rows, span lines, idx which) 
     }
 }
 
-INLINE span rows_of(span tiles) {
-    return (span){tiles.first * MR, lesser(tiles.end * MR, ROWS)};
-}
-
 /* The first tiles share out the prefetching of the next product's weights. */
 NOINLINE void run_panel(const operands *shared, span tiles, idx panel, span next_lines,
                         float *workspace) {
@@ -245,17 +238,13 @@ NOINLINE void run_panel(const operands *shared, span tiles, idx panel, span next
         }
 }
 
-NOINLINE void run_part(const void *shared, span tiles, span panels, idx part) {
+static void run_block(const void *shared, span tiles, span panels, idx part, int is_last) {
     const operands *o = shared;
     float *workspace = o->workspace + part_offset(part);
-    idx count = tiles.end - tiles.first, blocks = (count + BLOCK_TILES - 1) / BLOCK_TILES;
-    for (idx block = 0; block < blocks; block++) {
-        span s = share(count, blocks, block), some = {tiles.first + s.first, tiles.first + s.end};
-        transform_input(o, rows_of(some), workspace);
-        for (idx panel = panels.first; panel < panels.end; panel++)
-            run_panel(o, some, panel,
-                      share(block + 1 < blocks ? (CI + 15) / 16 : 0, panels.end - panels.first,
-                            panel - panels.first),
-                      workspace);
-    }
+    transform_input(o, rows_of(tiles), workspace);
+    for (idx panel = panels.first; panel < panels.end; panel++)
+        run_panel(
+            o, tiles, panel,
+            share(is_last ? 0 : (CI + 15) / 16, panels.end - panels.first, panel - panels.first),
+            workspace);
 }

@@ -27,11 +27,8 @@
 
 #pragma autotune let ROW_JOBS = ROW_TILES
 #pragma autotune let COLUMN_JOBS = BUNDLES * PANELS
-#include "pixel_team.h"
-
-/* Tiles of patches in a block. */
-#pragma autotune knob BLOCK_TILES 1..8, 10..16 step 2, 20..32 step 4, 48, 64 runtime default 2
-#pragma autotune require BLOCK_TILES <= ceil_div(ROW_TILES, ROW_PARTS)
+#pragma autotune let USUAL_BLOCK_TILES = 2
+#include "even_blocks.h"
 
 /* A patch's transformed input is [point][phase][channel], and its products [point][channel of the
  * panel]. In place, the products of all panels overwrite the input of the point before, which is
@@ -64,7 +61,6 @@
 #pragma autotune let PART_FLOATS = BLOCK_FLOATS + TURNED_FLOATS
 #pragma autotune require BLOCK_FLOATS < 1 << 21 || BLOCK_TILES == 1
 
-#pragma autotune let BLOCKS = ceil_div(ROW_TILES * ROW_SHARE, BLOCK_TILES)
 #pragma autotune let TRANSFORM_CYCLES = ROWS * ROW_SHARE * POINTS * (1.5 + 2.5 * INT8 + 0.15 * (SIZE_H + SIZE_W) + TURN_CYCLES) * \
     (ceil_div(BUNDLES * COLUMN_SHARE, 1) * \
          (SHARES_VECTORS ? ceil_div(DEPTH, VECTOR_LANES) * (PHASES_H + 4) / 5.0 + 0.5 : PHASE_VECTORS + 0.5 * PHASES_H * PHASES_W) + \

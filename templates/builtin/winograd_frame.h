@@ -203,10 +203,13 @@ static void transform_output(const operands *o, span patches, idx bundle, idx pa
     }
 }
 
-static void run_block(const operands *o, span tiles, span jobs, float *workspace) {
+static void run_block(const void *shared, span tiles, span jobs, idx part, int is_last) {
+    (void)is_last;
+    const operands *o = shared;
+    float *workspace = o->workspace + part_offset(part);
     float *data = workspace + (IN_PLACE ? POINT_FLOATS : 0), *turned = workspace + BLOCK_FLOATS;
     float *products = workspace + (IN_PLACE ? 0 : BLOCK_TILES * MR * DATA_FLOATS);
-    span patches = {tiles.first * MR, lesser(tiles.end * MR, ROWS)};
+    span patches = rows_of(tiles);
     for (idx job = jobs.first, count; job < jobs.end; job += count) {
         idx bundle = job / PANELS, panel = job % PANELS;
         count = IN_PLACE ? lesser(PANELS - panel, jobs.end - job) : 1;
@@ -215,15 +218,5 @@ static void run_block(const operands *o, span tiles, span jobs, float *workspace
         multiply_panels(o->packed, data, tiles, (span){job, job + count}, products);
         for (idx i = 0; i < count; i++)
             transform_output(o, patches, bundle, panel + i, products + i * NR, turned);
-    }
-}
-
-NOINLINE void run_part(const void *shared, span tiles, span jobs, idx part) {
-    const operands *o = shared;
-    idx count = tiles.end - tiles.first, blocks = (count + BLOCK_TILES - 1) / BLOCK_TILES;
-    for (idx block = 0; block < blocks; block++) {
-        span s = share(count, blocks, block);
-        run_block(o, (span){tiles.first + s.first, tiles.first + s.end}, jobs,
-                  o->workspace + part_offset(part));
     }
 }

@@ -175,5 +175,5 @@ NOINLINE void multiply_panels(const cell *packed, const float *data, span tiles,
                            data + index * MR * DATA_FLOATS, &p,
                            products + index * MR * PRODUCT_FLOATS);
     }
-    divide_by_slopes(lesser(tiles.end * MR, ROWS) - tiles.first * MR, products);
+    divide_by_slopes(rows_of(tiles).end - rows_of(tiles).first, products);
 }
