@@ -19,7 +19,7 @@ static const double longest_heat_seconds = 10;
 static const double spare_bytes = 0x1p28, thread_bytes = 0x1p24;
 
 /* A first run is slowed by cold caches and sleeping threads; beyond this it is slow of itself. */
-static const double first_run_factor = 1.5, first_run_ms = 0.5;
+static const double first_run_factor = 1.5, first_run_ms = 2;
 
 /* A run may take this long, and a multiple of what the plain reference would take. */
 static const double least_timeout = 2, reference_factor = 4, seconds_per_byte = 1e-7;

@@ -12,8 +12,11 @@ enum { MAX_SAMPLES = SYSTEM_IS_BOARD ? 4 : 1024 };
 /* As floats: NaN, and a huge number, which a maximum cannot swallow. */
 enum { FIRST_POISON = 0xFF, SECOND_POISON = 0x7F };
 
-/* Such a run needs no warming up. */
-static const double long_run_ms = 10;
+/* After a build or a packing, caches take up to a dozen runs to settle, and the first of those can
+ * take three times as long as the last. That adds up to a millisecond, which a long run can bear.
+ */
+enum { WARMING_SAMPLES = 16, STEADY_SAMPLES = 4 };
+static const double clear_fall = 0.03, most_warming_ms = 1, long_run_ms = 10;
 
 static bool judge(const candidate *c, double cost, double *error) {
     return c->judge(error) &&
@@ -32,22 +35,31 @@ void bench_check(const candidate *c, bool thorough) {
     reply("ok %.6g %" SIZE " %" SIZE " %.15g", error, c->packed_bytes, c->workspace_bytes, cost);
 }
 
+static bool is_hopeless(double milliseconds, double cutoff_ms) {
+    return milliseconds > cutoff_ms + fmin(cutoff_ms, most_warming_ms);
+}
+
+/* Samples count from the last of the early ones that was clearly faster than all before it. */
 static int take_times(const candidate *c, double budget_ms, double cutoff_ms, double samples[]) {
-    double end = system_seconds() + budget_ms * 1e-3, fastest = samples[0] = c->run(1);
+    double end = system_seconds() + budget_ms * 1e-3, first = c->run(1);
     double sample_ms =
         c->least_sample_ms > 0 ? fmax(c->least_sample_ms, 2 * budget_ms / MAX_SAMPLES) : 0;
-    int count = samples[0] >= long_run_ms, least = count ? 1 : 3;
     long calls = 1;
-    while (count < MAX_SAMPLES && (count < least || system_seconds() < end) &&
-           (count == 0 || fastest <= cutoff_ms)) {
+    while (first * (double)calls < sample_ms && system_seconds() < end)
+        first = c->run(calls *= 2);
+    samples[0] = first;
+    for (int count = 1, taken = 1;; taken++) {
+        int least = *samples >= long_run_ms            ? 1
+                    : is_hopeless(*samples, cutoff_ms) ? 2
+                                                       : STEADY_SAMPLES;
+        if (count == MAX_SAMPLES ||
+            (count >= least && (*samples > cutoff_ms || system_seconds() >= end)))
+            return count;
         double milliseconds = c->run(calls);
-        fastest = fmin(fastest, milliseconds);
-        if (count == 0 && milliseconds * (double)calls < sample_ms && system_seconds() < end)
-            calls *= 2;
-        else
-            samples[count++] = milliseconds;
+        if (taken < WARMING_SAMPLES && milliseconds < (1 - clear_fall) * *samples)
+            count = 0;
+        samples[count++] = milliseconds;
     }
-    return count;
 }
 
 /* A cost that comes out the same twice has no noise to average. */
