@@ -7,10 +7,10 @@
 
 #include <math.h>
 
-enum { LEAST_ROUNDS = 3, MOST_ROUNDS = 15 };
+enum { LEAST_ROUNDS = 3, MOST_ROUNDS = 25 };
 
 /* A trial is timed this long, and an entrant of a heat at least this long at a time. */
-static const double trial_ms = 2.5, least_turn_ms = 10;
+static const double trial_ms = 2.5, least_turn_ms = 5;
 
 /* Runs that are so slow that a heat lasts this long have little noise, and get no more rounds. */
 static const double longest_heat_seconds = 10;

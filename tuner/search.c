@@ -13,8 +13,10 @@
 enum { PATIENCE_TRIALS = 300, PATIENCE_BUILDS = 24, LEAST_TRIALS = 24, MOST_FINALISTS = 6 };
 static const double real_gain = 0.01, longest_seconds = 20;
 
-/* The final's timing takes this share of the search's time, within these bounds. */
-static const double final_share = 0.1, least_final_seconds = 0.1, most_final_seconds = 2;
+/* The final's timing takes this share of the search's time, within these bounds. Most of it goes
+ * to the heat that picks the winner. */
+static const double final_share = 0.15, least_final_seconds = 0.1, most_final_seconds = 3;
+static const double picking_share = 2.0 / 3;
 
 /* A long search is in no hurry to learn from each trial, and wide rounds keep its thinking cheap.
  */
@@ -291,13 +293,14 @@ gboolean at_search_confirm(at_search *s, GPtrArray *finalists, GError **error) {
         at_leaders_pick(&s->leaders, count, finalists);
         if (finalists->len == before)
             break;
-        if (!hold_heat(s, (at_trial **)finalists->pdata, finalists->len, seconds / 2, &winner,
-                       error))
+        if (!hold_heat(s, (at_trial **)finalists->pdata, finalists->len, picking_share * seconds,
+                       &winner, error))
             return FALSE;
     }
     at_trial *pair[] = {winner, s->default_trial};
     count = s->default_trial && s->default_trial != winner ? 2 : 1;
-    if (winner && finalists->len > 1 && !hold_heat(s, pair, count, seconds / 2, &winner, error))
+    if (winner && finalists->len > 1 &&
+        !hold_heat(s, pair, count, (1 - picking_share) * seconds, &winner, error))
         return FALSE;
     s->standing.best = winner;
     s->standing.seconds += at_seconds() - start;
