@@ -64,17 +64,22 @@ double reference(const void *const *arguments, size_t index) {
     input += image * H * W * CI + group * inputs * channel_step;
     weights += BATCHED ? image * CO * CI : 0;
 
-    total sum = 0;
+    total sums[4] = {0}; /* one would wait for each addition */
     for (long long ky = 0; ky < KH; ky++)
         for (long long kx = 0; kx < KW; kx++) {
             long long row = y * STRIDE_H + ky * DILATION_H - PAD_TOP;
             long long column = x * STRIDE_W + kx * DILATION_W - PAD_LEFT;
             if (row < 0 || row >= H || column < 0 || column >= W)
                 continue;
-            for (long long ci = 0; ci < inputs; ci++)
-                sum += (input[(row * W + column) * pixel_step + ci * channel_step] - zero) *
-                       weights[((co * inputs + ci) * KH + ky) * KW + kx];
+            for (long long first = 0; first < inputs; first += 4)
+                for (long long part = 0; part < 4; part++) {
+                    long long ci = first + part;
+                    if (ci < inputs)
+                        sums[part] +=
+                            (input[(row * W + column) * pixel_step + ci * channel_step] - zero) *
+                            weights[((co * inputs + ci) * KH + ky) * KW + kx];
+                }
         }
 
-    return finish(arguments, index, co, sum);
+    return finish(arguments, index, co, sums[0] + sums[1] + sums[2] + sums[3]);
 }
