@@ -146,7 +146,7 @@ autotune_runner_SOURCES = \
 	measure/runner/gpu/support.c measure/runner/gpu/support.h \
 	measure/runner/check.c measure/runner/check.h measure/runner/evict.c \
 	measure/runner/main.c measure/runner/median.h measure/runner/operands.c measure/runner/operands.h \
-	measure/runner/reply.c measure/runner/reply.h \
+	measure/runner/reply.c measure/runner/reply.h measure/runner/samples.h \
 	measure/runner/system.h measure/runner/system_linux.c measure/runner/tensor.c \
 	measure/runner/tensor.h templates/cpu.c templates/cpu.h templates/cpu_probe.h \
 	templates/element.h templates/gpu.h

@@ -1,6 +1,8 @@
 /* Candidates that misbehave, through the real command. */
 #include "measure/cache.h"
 #include "measure/rounds.h"
+#include "measure/runner/median.h"
+#include "measure/runner/samples.h"
 #include "tests/suite.h"
 
 #include <math.h>
@@ -142,6 +144,31 @@ TEST(measure, a_torn_cache_entry_is_a_miss) {
     g_assert_true(g_bytes_equal(whole, library));
     succeed("truncate -s -1 $XDG_CACHE_HOME/autotune/kernels/key");
     g_assert_null(at_cache_get("key"));
+}
+
+/* Takes from `times`, which ends with 0 and then repeats its last, as if the time were up. */
+static samples sample(const double *times, double cutoff_ms) {
+    samples s = {0};
+    for (; !samples_suffice(&s, cutoff_ms, true); times += times[1] != 0)
+        samples_add_time(&s, *times);
+    return s;
+}
+
+TEST(measure, a_trial_is_judged_once_it_has_warmed_up) {
+    const double warming[] = {1.35, 1.10, 1.11, 0.90, 0.81, 0.84, 0.80, 0.82, 0};
+    for (const double *cutoff = (const double[]){0.7, 0.9, INFINITY, 0}; *cutoff; cutoff++) {
+        samples s = sample(warming, *cutoff);
+        g_assert_cmpfloat_with_epsilon(at_median(s.costs, s.count), 0.815, 0.006);
+    }
+    g_assert_cmpint(sample((const double[]){3, 0}, 1).taken, ==, 2);
+    g_assert_cmpint(sample((const double[]){30, 20, 0}, INFINITY).taken, ==, 1);
+}
+
+TEST(measure, times_that_keep_falling_come_to_an_end) {
+    samples s = {0};
+    while (!samples_suffice(&s, INFINITY, true))
+        samples_add_time(&s, pow(0.9, s.taken));
+    g_assert_cmpint(s.taken, <, WARMING_SAMPLES + STEADY_SAMPLES);
 }
 
 /* The machine slows down by half between the turns of the third round, so plain medians would be 10
