@@ -235,6 +235,7 @@ tests_suite_SOURCES += tests/networks.c tests/networks.h tests/onnx_writer.c tes
 	tests/test_network.c tests/test_operators.c
 endif
 tests_suite_LDADD = libtools.la libcore.la
-TESTS = tests/suite
+dist_check_SCRIPTS = tests/half-kernels tests/half-others
+TESTS = $(dist_check_SCRIPTS)
 LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
 AM_TESTS_ENVIRONMENT = LC_ALL=C; export LC_ALL;

@@ -168,6 +168,15 @@ static int by_path(gconstpointer a, gconstpointer b) {
     return strcmp(((const test *)a)->path, ((const test *)b)->path);
 }
 
+/* The halves take about the same time. */
+static gboolean is_wanted(const char *path) {
+    const char *left_out = g_getenv("SUITE_WITHOUT"), *half = g_getenv("SUITE_HALF");
+    gboolean is_of_kernels =
+        g_regex_match_simple("^/(kernels|opencl|operators|plain_c)/", path, 0, 0);
+    return (!half || strcmp(half, is_of_kernels ? "kernels" : "others") == 0) &&
+           (!left_out || !g_regex_match_simple(left_out, path, 0, 0));
+}
+
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
@@ -184,10 +193,9 @@ int main(int argc, char **argv) {
     g_setenv("WINEDEBUG", "-all", TRUE);
     g_unsetenv("AUTOTUNE_DB");
     tests = g_slist_sort(tests, by_path);
-    const char *left_out = g_getenv("SUITE_WITHOUT");
     for (GSList *link = tests; link; link = link->next) {
         const test *t = link->data;
-        if (!left_out || !g_regex_match_simple(left_out, t->path, 0, 0))
+        if (is_wanted(t->path))
             g_test_add_data_func(t->path, t, run_test);
     }
     int status = g_test_run();
