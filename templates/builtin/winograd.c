@@ -29,18 +29,20 @@
 #pragma autotune require PIECES == 1 || !PAIRED
 #endif
 
-/* How far ahead the filters are prefetched: so many points, or 2 KiB for a lone tile, which has no
- * others to share that with and would push its own filters out of the first-level cache. */
+/* How far ahead the filters are prefetched: so many products, or 2 KiB for a lone tile, which has
+ * no others to share that with and would push its own filters out of the first-level cache. */
 #pragma autotune knob LEAD 1, 2, 4 runtime default 1
 #pragma autotune require PREFETCH || LEAD == 1
 
 #pragma autotune feature BUNDLE_FLOATS = TOTAL_DEPTH * VECTORS * VECTOR_LANES
 
-/* Filters that outgrow the second-level cache come from further away for each block. From 12 MB up,
- * ever more of them miss the third level too, which other programs share. */
+/* Filters that outgrow the second-level cache come from further away for each block. From 8 MB up,
+ * or 12 in CPUs with wide vectors, ever more miss the third level too, which other programs share.
+ */
 #pragma autotune let PART_WEIGHTS = BUNDLES * BUNDLE_FLOATS * COLUMN_SHARE
-#pragma autotune let MISSED = COLD_CACHE ? 0 : min(1, max(0, BUNDLES * BUNDLE_FLOATS / 4e6 - 0.75))
-#pragma autotune let FETCH_CYCLES = PART_WEIGHTS * (FAR_FLOAT_CYCLES + MISSED / 5) *                              \
+#pragma autotune let MISSED = COLD_CACHE ? 0 : min(1, max(0, BUNDLES * BUNDLE_FLOATS / 4e6 - (VECTOR_LANES >= 16 ? 0.75 : 0.5)))
+#pragma autotune let MISS_CYCLES = VECTOR_LANES >= 16 ? 0.2 : 0.46
+#pragma autotune let FETCH_CYCLES = PART_WEIGHTS * (FAR_FLOAT_CYCLES + MISSED * MISS_CYCLES) *     \
     (PART_WEIGHTS + PART_FLOATS > 1.15 * CACHE_FLOATS ? BLOCKS : 1)
 #pragma autotune let PRODUCT_CYCLES = BUNDLES * ROW_SHARE * COLUMN_SHARE *                          \
     (TOTAL_DEPTH * STEP_CYCLES + POINTS * PIECES * (ROW_TILES * PANELS * 10 * PHASES_H + ROWS * VECTORS * (1 + 2 * PAIRED)))
@@ -59,14 +61,25 @@ INLINE idx phases_w(idx point_column) {
     return point_column + 1 < SIZE_W ? PHASES_W : LONG_PHASES_W;
 }
 
+/* Where a panel's filters for the point (i, j) start in their bundle. They lie in the order of
+ * their use, which prefetching relies on: [panel][point], or in place [point][panel]. Then come
+ * [phase][ci][the panel's channels]. */
+INLINE idx filters_offset(idx panel, idx i, idx j) {
+    idx depth_before = i * PHASES_H * LINE_DEPTH + phases_h(i) * j * PHASES_W * BUNDLE_CELLS;
+    if (IN_PLACE)
+        return depth_before * VECTORS * VECTOR_LANES +
+               panel * phases_h(i) * phases_w(j) * BUNDLE_CELLS * NR;
+    return panel * TOTAL_DEPTH * NR + depth_before * panel_vectors(panel) * VECTOR_LANES;
+}
+
 typedef struct {
     float rows[SIZE_H][MAX_SIZE], columns[SIZE_W][MAX_SIZE];
 } filter_matrices;
 
-/* One phase of the filters from one input channel to a vector of output channels. `to` is where
- * depth 0 of the first point goes, and `width` the floats in a step of the depth. */
+/* One phase of the filters from one input channel to a vector of a panel's channels. */
 NOINLINE void pack_phase(const filter_matrices *g, vec taps[TAPS_H][TAPS_W], idx py, idx px, idx ci,
-                         cell *to, idx column, idx width) {
+                         cell *bundle, idx panel, idx column) {
+    const idx width = (idx)panel_vectors(panel) * VECTOR_LANES;
     for (idx i = 0; i < SIZE_H && py < phases_h(i); i++) {
         vec row[TAPS_W] = {0};
         for (idx ky = 0; ky < TAPS_H; ky++)
@@ -77,10 +90,10 @@ NOINLINE void pack_phase(const filter_matrices *g, vec taps[TAPS_H][TAPS_W], idx
             for (idx kx = 0; kx < TAPS_W; kx++)
                 sum += g->columns[j][kx] * row[kx];
             idx k = (py * phases_w(j) + px) * BUNDLE_CELLS + ci / CELL_VALUES;
+            cell *to = bundle + filters_offset(panel, i, j);
             for (idx lane = 0; lane < VECTOR_LANES && px < phases_w(j); lane++)
                 ((cell_value *)(to + place_in_panel(k, column + lane, width)))[ci % CELL_VALUES] =
                     (cell_value)sum[lane];
-            to += phases_h(i) * phases_w(j) * BUNDLE_CELLS * width;
         }
     }
 }
@@ -99,13 +112,12 @@ NOINLINE void gather_phase(const element *weights, idx bundle, idx co, idx ci, i
     }
 }
 
-/* [bundle][panel][point][phase][ci][the panel's channels]: the order in which they are used. */
 void pack(const element *weights, void *packed) {
     filter_matrices g;
     derive_filter_matrix(g.rows, SIZE_H, TAPS_H);
     derive_filter_matrix(g.columns, SIZE_W, TAPS_W);
-    cell *to = packed;
     for (idx job = 0; job < COLUMN_JOBS; job++) {
+        cell *bundle = (cell *)packed + job / PANELS * BUNDLE_FLOATS;
         idx panel = job % PANELS, width = (idx)panel_vectors(panel) * VECTOR_LANES;
         for (idx k = 0; k < (idx)DEPTH * CELL_VALUES; k++)
             for (idx column = 0; column < width; column += VECTOR_LANES) {
@@ -114,9 +126,8 @@ void pack(const element *weights, void *packed) {
                 idx py = phase / PHASES_W, px = phase % PHASES_W;
                 vec taps[TAPS_H][TAPS_W];
                 gather_phase(weights, job / PANELS, panel * NR + column, ci, py, px, taps);
-                pack_phase(&g, taps, py, px, ci, to, column, width);
+                pack_phase(&g, taps, py, px, ci, bundle, panel, column);
             }
-        to += TOTAL_DEPTH * width;
     }
 }
 
@@ -149,16 +160,17 @@ INLINE void multiply_tile(int rows, int vectors, const float *data, const cell *
     }
 }
 
-/* Tile `index` of a block at one point. Each prefetches its share of a later point's filters. */
-INLINE void multiply_point(const float *data, const cell *packed, const cell *filters, idx index,
-                           int is_last, idx point, idx panel, float *products) {
+/* Tile `index` of a block at one point. Each prefetches its share of filters to come, beyond those
+ * of `skipped` channels that are other parts'. */
+INLINE void multiply_point(const float *data, const cell *packed, const cell *bundle, idx index,
+                           int is_last, idx point, idx panel, idx skipped, float *products) {
     idx i = (uint32_t)point / SIZE_W, j = (uint32_t)point % SIZE_W;
     idx runs = phases_h(i), depth = phases_w(j) * BUNDLE_CELLS;
     idx width = (idx)panel_vectors(panel) * VECTOR_LANES;
-    filters += (i * PHASES_H * LINE_DEPTH + runs * j * PHASES_W * BUNDLE_CELLS) * width;
+    const cell *filters = bundle + filters_offset(panel, i, j);
+    idx lead = BLOCK_TILES == 1 ? LEAD * 2048 : 4 * (LEAD * DEPTH * width + runs * depth * skipped);
     idx ahead = ahead_within(packed, (idx)4 * BUNDLES * BUNDLE_FLOATS, filters,
-                             LEAD * (BLOCK_TILES == 1 ? 2048 : DEPTH * width * 4) +
-                                 index * depth * PREFETCH_BYTES,
+                             lead + index * depth * PREFETCH_BYTES,
                              depth * (prefetch_pace(width) + 4 * (runs - 1) * width));
     WITH_TILE_SIZE(multiply_tile, is_last, panel + 1 == PANELS,
                    data + index * MR * DATA_FLOATS + point * POINT_FLOATS, filters, runs, depth,
@@ -168,12 +180,12 @@ INLINE void multiply_point(const float *data, const cell *packed, const cell *fi
 NOINLINE void multiply_panels(const cell *packed, const float *data, span tiles, span jobs,
                               float *products) {
     const idx count = IN_PLACE && PANELS > 1 ? jobs.end - jobs.first : 1;
-    const idx first = jobs.first % PANELS;
-    const cell *filters = packed + jobs.first / PANELS * BUNDLE_FLOATS;
+    const idx first = jobs.first % PANELS, others = IN_PLACE ? (PANELS - count) * NR : 0;
+    const cell *bundle = packed + jobs.first / PANELS * BUNDLE_FLOATS;
     for (idx point = 0; point < POINTS; point++)
         for (idx i = 0; i < count; i++)
             for (idx row_tile = tiles.first; row_tile < tiles.end; row_tile++)
-                multiply_point(data, packed, filters + (first + i) * TOTAL_DEPTH * NR,
-                               row_tile - tiles.first, row_tile + 1 == ROW_TILES, point, first + i,
-                               products + i * NR);
+                multiply_point(data, packed, bundle, row_tile - tiles.first,
+                               row_tile + 1 == ROW_TILES, point, first + i,
+                               i + LEAD >= count ? others : 0, products + i * NR);
 }
