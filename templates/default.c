@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { MAX_SWEEPS = 6, VALUES_PER_KNOB = 24, RESTARTS = 4, REPAIR_STEPS = 100 };
+enum { MAX_SWEEPS = 6, VALUES_PER_KNOB = 24, RESTARTS = 4, REPAIR_STEPS = 100, REACH = 2 };
 
 /* Restarts are wasted on a template that is this far behind another without them. */
 static const double out_of_reach = 1.25;
@@ -69,9 +69,9 @@ void at_config_descend(at_config *config, at_knob_set free) {
 }
 
 /* Takes over `start`, which may be NULL. */
-static void try_start(at_config *best, at_config *start, gboolean backwards) {
+static void try_start(at_config *best, at_config *start, at_knob_set free, gboolean backwards) {
     if (start)
-        descend(start, AT_ALL_KNOBS, backwards);
+        descend(start, free, backwards);
     if (start && at_config_rate(start) < 0.99 * at_config_rate(best))
         memcpy(best->choices, start->choices, best->space->knobs->len * sizeof(guint32));
     g_free(start);
@@ -84,7 +84,7 @@ static at_config *rough_default(const at_space *space, GError **error) {
     if (config) {
         at_config *declared = at_config_copy(config);
         descend(config, AT_ALL_KNOBS, FALSE);
-        try_start(config, declared, TRUE);
+        try_start(config, declared, AT_ALL_KNOBS, TRUE);
     }
     return config;
 }
@@ -103,15 +103,33 @@ static void restart(at_config *config) {
         g_autoptr(at_config) sample = at_space_sample(config->space, rand);
         g_autoptr(at_config) start = at_config_copy(config);
         at_config_take_estimated(start, sample ? sample : config);
-        try_start(config, at_config_repair(start), i % 2);
+        try_start(config, at_config_repair(start), AT_ALL_KNOBS, i % 2);
     }
+}
+
+/* A step may only pay once the run-time knobs have followed it, as a block must follow its tile. */
+static at_config *polish(at_config *config) {
+    const at_space *space = config->space;
+    at_knob_set estimated = space->estimate ? at_expr_knobs(space->estimate) : 0;
+    at_knob_set leading = estimated & space->runtime_knobs ? estimated & ~space->runtime_knobs : 0;
+    at_frame frame;
+    at_frame_start(&frame, space);
+    for (guint i = 0; i < space->knobs->len; i++)
+        for (int step = -REACH; leading >> i & 1 && step <= REACH; step++) {
+            g_autoptr(at_config) wanted = at_config_copy(config);
+            wanted->choices[i] += (guint32)step;
+            if (step && wanted->choices[i] < at_space_knob(space, i)->values->len)
+                try_start(config, at_config_repair_around(wanted, i, REPAIR_STEPS, &frame),
+                          space->runtime_knobs, TRUE);
+        }
+    return config;
 }
 
 at_config *at_space_default(const at_space *space, GError **error) {
     at_config *config = rough_default(space, error);
     if (config)
         restart(config);
-    return config;
+    return config ? polish(config) : NULL;
 }
 
 at_config *at_spaces_default(const GPtrArray *spaces, GError **error) {
@@ -133,5 +151,5 @@ at_config *at_spaces_default(const GPtrArray *spaces, GError **error) {
         if (!best || at_config_rate(config) < at_config_rate(best))
             best = config;
     }
-    return best ? at_config_copy(best) : NULL;
+    return best ? polish(at_config_copy(best)) : NULL;
 }

@@ -121,6 +121,14 @@ TEST(space, defaults) {
     g_assert_cmpstr(text_of(at_space_default(rated, NULL)), ==, "A=7 B=4");
 }
 
+TEST(space, a_default_moves_a_tile_and_its_block_together) {
+    g_autoptr(at_space) space =
+        space_of("knob TILE 1..64 default 8\nknob BLOCK 1..64 runtime default 50\n"
+                 "estimate TILE == 8 && BLOCK == 50 ? 2 : TILE == 7 && BLOCK == 61 ? 1 : 3",
+                 NULL);
+    g_assert_cmpstr(text_of(at_space_default(space, NULL)), ==, "TILE=7 BLOCK=61");
+}
+
 TEST(space, an_empty_space_names_its_constraint) {
     g_autoptr(at_space) space =
         space_of("knob A 1..9\nrequire A > 2\nknob B 1..9\nrequire A * B > 99", NULL);
