@@ -29,16 +29,15 @@
 #pragma autotune require PIECES == 1 || !PAIRED
 #endif
 
-/* How far ahead the filters are prefetched: so many products, or 2 KiB for a lone tile, which has
- * no others to share that with and would push its own filters out of the first-level cache. */
-#pragma autotune knob LEAD 1, 2, 4 runtime default 1
-#pragma autotune require PREFETCH || LEAD == 1
-
 #pragma autotune feature BUNDLE_FLOATS = TOTAL_DEPTH * VECTORS * VECTOR_LANES
 
+/* How far ahead the filters are prefetched: so many products, or 2 KiB for a lone tile, which has
+ * no others to share that with and would push its own filters out of the first-level cache. */
+#pragma autotune knob LEAD 1, 2, 4 runtime default VECTOR_LANES < 16 && BUNDLES * BUNDLE_FLOATS > 1e6 ? 4 : 1
+#pragma autotune require PREFETCH || LEAD == 1
+
 /* Filters that outgrow the second-level cache come from further away for each block. From 8 MB up,
- * or 12 in CPUs with wide vectors, ever more miss the third level too, which other programs share.
- */
+ * or 12 with wide vectors, ever more miss the third level too, which other programs share. */
 #pragma autotune let PART_WEIGHTS = BUNDLES * BUNDLE_FLOATS * COLUMN_SHARE
 #pragma autotune let MISSED = COLD_CACHE ? 0 : min(1, max(0, BUNDLES * BUNDLE_FLOATS / 4e6 - (VECTOR_LANES >= 16 ? 0.75 : 0.5)))
 #pragma autotune let MISS_CYCLES = VECTOR_LANES >= 16 ? 0.2 : 0.46
