@@ -3,12 +3,13 @@
 import argparse
 import os
 import shutil
+import statistics
 import tempfile
 from pathlib import Path
 
 import ours
 from native import HERE
-from race import race
+from race import levelled, race
 
 ROUNDS = 15
 
@@ -20,6 +21,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--short", default="10", help="seconds")
     parser.add_argument("--long", default="300", help="seconds")
     parser.add_argument("--trials", type=int, default=60, help="of the search with neighbours")
+    parser.add_argument("--repeats", type=int, default=3, help="of each search under --warm")
     parser.add_argument("--warm", action="store_true", help="compare warm and cold starts instead")
 
 
@@ -44,14 +46,15 @@ class Comparison:
             arguments = [*workload.arguments(), *self.threads]
             kernels = [ours.emitted(name, self.root / name, arguments) for name in sums]
             results = race(kernels, workload, int(self.threads[1]), ROUNDS)
+            times = levelled([results[name] for name in sums])
             if not number:
                 print(*(f"{name:>10}" for name in sums))
-            print(*(f"{results[name].ms:10.4f}" for name in sums), workload, flush=True)
-            for name in sums:
-                sums[name] += workload.count * results[name].ms
+            print(*(f"{ms:10.4f}" for ms in times), workload, flush=True)
+            for name, ms in zip(sums, times, strict=True):
+                sums[name] += workload.count * ms
         print(*(f"{ms:10.4f}" for ms in sums.values()), "ms, summed by occurrence")
-        *_, longest = sums.values()
-        print(*(f"{ms / longest - 1:+10.1%}" for ms in sums.values()), "over the last")
+        base = statistics.mean(ms for name, ms in sums.items() if name.startswith("long"))
+        print(*(f"{ms / base - 1:+10.1%}" for ms in sums.values()), "over the long ones' mean")
         print(*(f"{seconds:10.1f}" for seconds, _ in self.efforts.values()), "seconds")
         print(*(f"{trials:10}" for _, trials in self.efforts.values()), "trials")
 
@@ -64,11 +67,13 @@ def compare_times(c: Comparison, options: argparse.Namespace) -> None:
 
 
 def compare_starts(c: Comparison, options: argparse.Namespace) -> None:
-    c.tune("warm", "--workloads", str(options.neighbours.resolve()), "--time", "60")
-    shutil.rmtree(c.root / "warm" / "cache")
-    del c.efforts["warm"]
-    for name, share in (("warm", 1), ("cold", 1), ("cold-x3", 3)):
-        c.tune(name, *c.listed, "--trials", str(share * options.trials))
+    c.tune("neighbours", "--workloads", str(options.neighbours.resolve()), "--time", "60")
+    del c.efforts["neighbours"]
+    shutil.rmtree(c.root / "neighbours" / "cache")
+    for repeat in range(1, options.repeats + 1):
+        shutil.copytree(c.root / "neighbours", c.root / f"warm-{repeat}")
+        for name, share in (("warm", 1), ("cold", 1), ("long", 3)):
+            c.tune(f"{name}-{repeat}", *c.listed, "--trials", str(share * options.trials))
 
 
 def run(options: argparse.Namespace) -> None:

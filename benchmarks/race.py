@@ -43,11 +43,19 @@ class Contestant:
 class Result:
     ms: float
     error: float
+    turns: Sequence[float] = ()
 
 
 def error_of(output: Array, expected: Array) -> float:
     """The largest, as a share of the largest output."""
     return float(np.abs(output.reshape(expected.shape) - expected).max() / np.abs(expected).max())
+
+
+def levelled(results: Sequence[Result]) -> list[float]:
+    """Median times, with each round brought to the usual pace. All must have had every turn."""
+    logs = np.log([result.turns for result in results])
+    paces = np.median(logs - np.median(logs, axis=1, keepdims=True), axis=0)
+    return [float(ms) for ms in np.exp(np.median(logs - paces, axis=1))]
 
 
 def seconds_per_call(kernel: Kernel, calls: int) -> float:
@@ -130,7 +138,7 @@ def race_prepared(
     results = {}
     for lane in sorted(running, key=lambda lane: -statistics.median(lane.times)):
         error = error_of(np.asarray(lane.output), expected)
-        results[lane.name] = Result(statistics.median(lane.times), error)
+        results[lane.name] = Result(statistics.median(lane.times), error, lane.times)
     return results
 
 
