@@ -48,7 +48,7 @@
 #pragma autotune let TILE_CYCLES = max(MR * WIDE + 0.3 * (MR + WIDE), ROW_LOADS * MR + WEIGHT_LOADS, 9)
 #pragma autotune let LAST_CYCLES = max(LAST_MR * WIDE + 0.3 * (LAST_MR + WIDE), ROW_LOADS * LAST_MR + WEIGHT_LOADS, 9)
 #pragma autotune let STEP_CYCLES = ((ROW_TILES - 1) * TILE_CYCLES + LAST_CYCLES) / (PAIRED ? 4.0 : 2.0) * \
-    (PANELS - 1 + min(1, (LAST_NV + 0.5) / NV)) * (CELL_VALUES != 2 ? 1 : MR < NV ? 1.8 : 1.5)
+    (PANELS - 1 + min(1, max((LAST_NV + 0.5) / NV, 9 / TILE_CYCLES))) * (CELL_VALUES != 2 ? 1 : MR < NV ? 1.8 : 1.5)
 #pragma autotune feature TILE_SUMS = MR * WIDE
 
 typedef struct {
