@@ -67,11 +67,11 @@ def compare_times(c: Comparison, options: argparse.Namespace) -> None:
 
 
 def compare_starts(c: Comparison, options: argparse.Namespace) -> None:
-    c.tune("neighbours", "--workloads", str(options.neighbours.resolve()), "--time", "60")
-    del c.efforts["neighbours"]
-    shutil.rmtree(c.root / "neighbours" / "cache")
     for repeat in range(1, options.repeats + 1):
-        shutil.copytree(c.root / "neighbours", c.root / f"warm-{repeat}")
+        warm = f"warm-{repeat}"
+        c.tune(warm, "--workloads", str(options.neighbours.resolve()), "--time", "60")
+        shutil.rmtree(c.root / warm / "cache")
+        del c.efforts[warm]
         for name, share in (("warm", 1), ("cold", 1), ("long", 3)):
             c.tune(f"{name}-{repeat}", *c.listed, "--trials", str(share * options.trials))
 
